@@ -2,7 +2,6 @@ package evidence
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -162,20 +161,8 @@ func (r *reader) allowance() (wholeLimit int, budget sample.Budget) {
 	return 0, sample.Budget{Classes: classes}
 }
 
-// merge adds other to the bundle. Of what a bundle has only once, the first stands.
 func (r *reader) merge(other *Bundle) {
-	b := r.bundle
-	b.Subject = cmp.Or(b.Subject, other.Subject)
-	b.Provider = cmp.Or(b.Provider, other.Provider)
-	b.Instance = cmp.Or(b.Instance, other.Instance)
-	b.Host = cmp.Or(b.Host, other.Host)
-	if b.CollectedAt.IsZero() {
-		b.CollectedAt = other.CollectedAt
-	}
-	b.Objects = append(b.Objects, other.Objects...)
-	b.Events = append(b.Events, other.Events...)
-	b.Files = append(b.Files, other.Files...)
-	b.Gaps = append(b.Gaps, other.Gaps...)
+	r.bundle.Merge(other)
 	for _, file := range other.Files {
 		r.kept += file.size()
 	}
