@@ -3,6 +3,7 @@ package walk
 import (
 	"archive/tar"
 	"archive/zip"
+	"bufio"
 	"bytes"
 	"compress/bzip2"
 	"compress/gzip"
@@ -14,9 +15,15 @@ import (
 	"path"
 	"strings"
 
+	"github.com/klauspost/compress/zstd"
+	"github.com/ulikunitz/xz"
+
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/internal/clip"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/internal/redact"
 )
+
+// maxWindow is the most memory that the zstd program itself gives a stream, unless it is told otherwise.
+const maxWindow = 128 << 20
 
 // unpackFunc reads an archive. Nothing is ever written to disk, so a member's name is only a label.
 type unpackFunc func(ctx context.Context, name string, content io.Reader, depth int) error
@@ -29,6 +36,15 @@ func (w *Walker) unpacker(head []byte, source io.Reader) unpackFunc {
 		return w.decompressor(func(r io.Reader) (io.Reader, error) { return gzip.NewReader(r) })
 	case hasAt(head, 0, "BZh") && hasAt(head, 4, "1AY&SY"):
 		return w.decompressor(func(r io.Reader) (io.Reader, error) { return bzip2.NewReader(r), nil })
+	case hasAt(head, 0, "\xfd7zXZ\x00"):
+		// The library reads a byte at a time.
+		return w.decompressor(func(r io.Reader) (io.Reader, error) { return xz.NewReader(bufio.NewReader(r)) })
+	// pzstd starts with a frame that readers skip.
+	case hasAt(head, 0, "\x28\xb5\x2f\xfd"), hasAt(head, 0, "\x50\x2a\x4d\x18"):
+		// With a concurrency of one it starts no goroutine, and so needs no Close.
+		return w.decompressor(func(r io.Reader) (io.Reader, error) {
+			return zstd.NewReader(r, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindow))
+		})
 	case hasAt(head, tarMagicOffset, "ustar\x00"), hasAt(head, tarMagicOffset, "ustar  \x00"):
 		return w.tar
 	case hasAt(head, 0, "PK\x03\x04"), hasAt(head, 0, "PK\x05\x06"):
@@ -48,8 +64,6 @@ func unsupported(head []byte) error {
 	for _, format := range []struct{ magic, advice string }{
 		{"LPKSHHRH", "a binary journal file; export it with: journalctl --file FILE -o short-iso-precise > journal.log"},
 		{"ElfFile\x00", "a binary Windows event log; export it with: wevtutil qe FILE /lf:true /f:text > events.txt"},
-		{"\xfd7zXZ\x00", "binary data packed with xz; unpack it first"},
-		{"\x28\xb5\x2f\xfd", "binary data packed with zstd; unpack it first"},
 		{"7z\xbc\xaf\x27\x1c", "binary data packed with 7-Zip; unpack it first"},
 	} {
 		if hasAt(head, 0, format.magic) {
@@ -169,7 +183,7 @@ func memberName(archive, member string) string {
 	return archive + redact.StripControls(clip.Head(member, maxLength))
 }
 
-// isFinderData is whether a member is the metadata that macOS adds to archives.
+// isFinderData is whether a member is the metadata that macOS adds to folders and archives.
 func isFinderData(name string) bool {
 	base := path.Base(name)
 	return strings.HasPrefix(base, "._") || base == ".DS_Store"

@@ -20,7 +20,7 @@ type Walker struct {
 	Stdin  io.Reader
 	// Visit gets each text, as Text gives it.
 	Visit func(name string, text io.Reader) error
-	// Skip hears of each file that holds no readable text, unless it is the only input.
+	// Skip hears of each file that is damaged, and of each that holds no readable text, unless that is the only input.
 	Skip func(name string, why error)
 	// Omit, if set, picks what to leave out of folders and archives. An omitted folder is not entered.
 	Omit func(name string) bool
@@ -38,6 +38,8 @@ var (
 	// ErrNotText is for a file that could hold no text in any form, such as a program or a device.
 	ErrNotText      = errors.New("not text")
 	ErrLinkedFolder = errors.New("it links to a folder, which was not followed")
+	// ErrDamaged is for a text that is visited all the same.
+	ErrDamaged = errors.New("part of it is binary data or zeros, not text")
 	// ErrNoText is for a whole walk.
 	ErrNoText = errors.New("found no text to read")
 )
@@ -118,7 +120,7 @@ func (w *Walker) path(ctx context.Context, path string) error {
 			w.skip(name, err)
 		case entry.IsDir() && (entry.Name() == ".git" || w.omits(name)):
 			return fs.SkipDir
-		case !entry.IsDir() && !w.omits(name) && w.count(ctx, name):
+		case !entry.IsDir() && !isFinderData(filepath.ToSlash(name)) && !w.omits(name) && w.count(ctx, name):
 			w.skip(name, w.entry(ctx, name))
 		}
 		return w.fatal
@@ -186,10 +188,13 @@ func (w *Walker) stream(ctx context.Context, name string, source io.Reader, dept
 		return fmt.Errorf("binary data, %w", ErrNotText)
 	}
 	metered := &meter{ctx: ctx, walker: w, name: name, source: content, total: &w.bytes}
-	text := Text(&lenient{source: metered, walker: w, name: name})
+	var seen controls
 	w.texts++
-	if err := w.Visit(name, text); err != nil && w.fatal == nil {
+	if err := w.Visit(name, textWith(&lenient{source: metered, walker: w, name: name}, &seen)); err != nil && w.fatal == nil {
 		w.fatal = err
+	}
+	if seen.damage {
+		w.skip(name, ErrDamaged)
 	}
 	return w.fatal
 }

@@ -7,6 +7,7 @@ import (
 	"compress/gzip"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -115,13 +116,40 @@ func TestWhatPrecedesDamageIsRead(t *testing.T) {
 	}
 }
 
+// The files in testdata were packed by the xz and zstd programs.
+func TestXZAndZstd(t *testing.T) {
+	for _, name := range []string{"logs.tar.xz", "logs.tar.zst"} {
+		packed, err := os.ReadFile(filepath.Join("testdata", name))
+		check(err)
+		got, err := walk(t.Context(), bytes.NewReader(packed), "-")
+		if diff := cmp.Diff([]string{"stdin/kubelet.log: the log\n"}, got); err != nil || diff != "" {
+			t.Errorf("%s: error %v (-want +got):\n%s", name, err, diff)
+		}
+	}
+}
+
+func TestDamageWithinATextIsReported(t *testing.T) {
+	log := strings.Repeat("a line of the log\n", 1000)
+	var numbers strings.Builder
+	for i := range 2000 {
+		fmt.Fprintln(&numbers, i*i)
+	}
+	for name, damage := range map[string]string{"zeros": strings.Repeat("\x00", 4096), "a packed log": gzipped(numbers.String())} {
+		got, err := walk(t.Context(), strings.NewReader(log+damage+log), "-")
+		if err != nil || len(got) != 2 || !strings.HasSuffix(got[0], log) || got[1] != "stdin skipped: "+ErrDamaged.Error() {
+			t.Errorf("%s: error %v, and %d reports", name, err, len(got))
+		}
+	}
+}
+
 var refused = []struct{ name, content, want string }{
 	{"empty", "", "stdin: the file is empty"},
 	{"empty gzip", gzipped(""), "empty"},
 	{"empty zip", zipped(), "no files"},
 	{"binary", "\x00\x01\x02\x03", "stdin: binary data"},
 	{"only binary", tarred("a", "\x00\x01\x02\x03"), "found no text to read: stdin/a: binary data"},
-	{"xz", "\xfd7zXZ\x00", "unpack it first"},
+	{"7-Zip", "7z\xbc\xaf\x27\x1c", "unpack it first"},
+	{"cut xz", "\xfd7zXZ\x00", "cut short"},
 	{"cut gzip", gzipped("text")[:5], "cut short"},
 	{"cut zip", zipped("a", "text")[:40], "damaged"},
 	{"large", strings.Repeat("a\n", 1<<19+1), "size limit of 1 MiB"},
