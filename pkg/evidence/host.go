@@ -15,6 +15,9 @@ type Host struct {
 	Disks          []Disk        `json:"disks,omitempty"`
 	Provisioning   *Provisioning `json:"provisioning,omitempty"`
 	APIServer      *APIServer    `json:"apiServer,omitempty"`
+	// TextWithheld means that the node could not encrypt, and so sent no log, configuration or name of its own.
+	// The absence of a line then says nothing. A Gap names the package to install.
+	TextWithheld bool `json:"textWithheld,omitempty"`
 }
 
 // Unit is the state of a systemd unit, in systemd's words.
@@ -53,6 +56,7 @@ type Provisioning struct {
 
 // APIServer is the outcome of one unauthenticated request from the node to the API server.
 type APIServer struct {
+	// Host is empty when the node withheld its text.
 	Host string `json:"host"`
 	// CurlExit is curl's exit code: 0 answered, 6 not resolved, 7 refused, 28 timed out, 60 not trusted.
 	CurlExit   int    `json:"curlExit"`
