@@ -17,12 +17,12 @@ import (
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/apis/v1alpha1"
 )
 
-// restore puts back the cluster as the first release left it, and returns the conditions of its claims.
-// Pool flags had been paged, route and taint were failing but not paged yet, spot missed capacity, and earlier was over.
-func (r *rig) restore() map[string]metav1.Condition {
+// restore puts back the cluster as a release left it when it stopped, and returns the conditions of its claims.
+// machines says how the VMs of each pool behave.
+func (r *rig) restore(fixture string, stopped time.Duration, machines map[string]machine) map[string]metav1.Condition {
 	r.stop()
-	r.until(79 * time.Minute)
-	text, err := os.ReadFile("testdata/first-release.yaml")
+	r.until(stopped)
+	text, err := os.ReadFile(fixture)
 	r.must(err)
 	conditions := map[string]metav1.Condition{}
 	decoder := serializer.NewCodecFactory(r.api.Scheme(), serializer.EnableStrict).UniversalDeserializer()
@@ -34,13 +34,60 @@ func (r *rig) restore() map[string]metav1.Condition {
 		r.must(r.api.Create(r.t.Context(), object.DeepCopyObject().(client.Object)))
 		if stored, ok := object.(*karpv1.NodeClaim); ok {
 			r.update(stored.Name, func(claim *karpv1.NodeClaim) { claim.Status = stored.Status })
-			m := map[string]machine{"flags": badFlag, "route": refused}[stored.Labels[karpv1.NodePoolLabelKey]]
-			r.cloud.machines[stored.Name] = vm{m, stored.CreationTimestamp.Time}
+			r.cloud.machines[stored.Name] = vm{machines[stored.Labels[karpv1.NodePoolLabelKey]], stored.CreationTimestamp.Time}
 			conditions[stored.Name] = r.condition(stored.Name)
 		}
 	}
 	r.serial.Store(100)
 	return conditions
+}
+
+// takeOver starts the controller on a restored cluster, and checks that its conditions and records stay as they were.
+func (r *rig) takeOver(conditions map[string]metav1.Condition, runFor time.Duration) {
+	r.t.Helper()
+	records := r.records()
+	// Events expire after an hour, so their names alone must not be what stops a repeat. The brake tells only of its last hour.
+	for _, event := range append(r.eventsOn("NodeClaim"), r.eventsOn("NodePool")...) {
+		if !strings.HasPrefix(event.Reason, "Brake") {
+			r.must(r.api.Delete(r.t.Context(), &event))
+		}
+	}
+	r.start()
+	r.wait(runFor)
+	for name, was := range conditions {
+		if diff := cmp.Diff(was, r.condition(name)); diff != "" {
+			r.t.Errorf("%s (-before +after):\n%s", name, diff)
+		}
+	}
+	for _, was := range records {
+		is := r.recordOf(was.Spec.Owner.Name)
+		if is.Status.LastSeen.Before(&was.Status.LastSeen) || is.Status.MachineTimeWasted.Duration < was.Status.MachineTimeWasted.Duration {
+			r.t.Errorf("%s has lost time", was.Name)
+		}
+		is.Status.LastSeen, is.Status.MachineTimeWasted, is.Status.Ledger = was.Status.LastSeen, was.Status.MachineTimeWasted, was.Status.Ledger
+		if diff := cmp.Diff(was.Status, is.Status); diff != "" || is.Name != was.Name || is.Labels[v1alpha1.LabelState] != string(was.Status.State) {
+			r.t.Errorf("%s is now %s, labelled %v (-before +after):\n%s", was.Name, is.Name, is.Labels, diff)
+		}
+	}
+	r.wantCommands(0)
+	r.wantEvents("NodeClaim", map[string]int{})
+}
+
+// wantInferredCorrected checks that what was inferred is still known for that, and so gives way to a machine's own evidence.
+func (r *rig) wantInferredCorrected(conditions map[string]metav1.Condition) {
+	r.t.Helper()
+	inferred := maps.Clone(conditions)
+	maps.DeleteFunc(inferred, func(_ string, c metav1.Condition) bool { return !strings.HasPrefix(c.Message, "Inferred") })
+	if len(inferred) == 0 {
+		r.t.Fatal("the fixture has no inferred claim")
+	}
+	for name := range inferred {
+		r.cloud.set(name, swapOn)
+	}
+	r.wait(5 * time.Minute)
+	for name := range inferred {
+		r.wantReason(v1alpha1.ReasonSwapEnabled, name)
+	}
 }
 
 func (r *rig) recordOf(pool string) v1alpha1.Diagnosis {
@@ -52,35 +99,15 @@ func (r *rig) recordOf(pool string) v1alpha1.Diagnosis {
 	return records.Items[0]
 }
 
-func TestAnUpgradeInMidIncidentLosesAndRepeatsNothing(t *testing.T) {
+// Pool flags had been paged, route and taint were failing but not paged yet, spot missed capacity, and earlier was over.
+func TestAnUpgradeFromTheFirstReleaseLosesAndRepeatsNothing(t *testing.T) {
 	simulate(t, defaults, func(r *rig) {
-		conditions, records, onClaims, onPools := r.restore(), r.records(), r.events("NodeClaim"), r.events("NodePool")
+		conditions := r.restore("testdata/first-release.yaml", 79*time.Minute, map[string]machine{"flags": badFlag, "route": refused})
+		records, onClaims, onPools := r.records(), r.events("NodeClaim"), r.events("NodePool")
 		if len(conditions) != 11 || len(records) != 5 {
 			t.Fatalf("the fixture has %d claims and %d records", len(conditions), len(records))
 		}
-		// Events expire after an hour, so their names alone must not be what stops a repeat.
-		for _, event := range append(r.eventsOn("NodeClaim"), r.eventsOn("NodePool")...) {
-			r.must(r.api.Delete(t.Context(), &event))
-		}
-		r.start()
-		r.wait(90 * time.Second)
-		for name, was := range conditions {
-			if diff := cmp.Diff(was, r.condition(name)); diff != "" {
-				t.Errorf("%s (-before +after):\n%s", name, diff)
-			}
-		}
-		for _, was := range records {
-			is := r.recordOf(was.Spec.Owner.Name)
-			if is.Status.LastSeen.Before(&was.Status.LastSeen) || is.Status.MachineTimeWasted.Duration < was.Status.MachineTimeWasted.Duration {
-				t.Errorf("%s has lost time", was.Name)
-			}
-			is.Status.LastSeen, is.Status.MachineTimeWasted, is.Status.Ledger = was.Status.LastSeen, was.Status.MachineTimeWasted, was.Status.Ledger
-			if diff := cmp.Diff(was.Status, is.Status); diff != "" || is.Name != was.Name || is.Labels[v1alpha1.LabelState] != string(was.Status.State) {
-				t.Errorf("%s is now %s, labelled %v (-before +after):\n%s", was.Name, is.Name, is.Labels, diff)
-			}
-		}
-		r.wantCommands(0)
-		r.wantEvents("NodeClaim", map[string]int{})
+		r.takeOver(conditions, 90*time.Second)
 		r.wantEvents("NodePool", map[string]int{})
 		claims := r.metric("actionable_incident_claims")
 		if claims != 9 || r.metric("diagnoses_total") != 0 || len(onClaims) != 5 || onPools["Warning KubeletFlagUnknown"] != 1 {
@@ -92,18 +119,52 @@ func TestAnUpgradeInMidIncidentLosesAndRepeatsNothing(t *testing.T) {
 		r.wait(time.Minute)
 		r.wantEvents("NodePool", map[string]int{"Warning APIServerUnreachable": 1})
 
-		// What was inferred is still known for that, and so is corrected.
-		inferred := maps.Clone(conditions)
-		maps.DeleteFunc(inferred, func(_ string, c metav1.Condition) bool { return !strings.HasPrefix(c.Message, "Inferred") })
-		for name := range inferred {
-			r.cloud.set(name, swapOn)
-		}
-		r.wait(5 * time.Minute)
-		for name := range inferred {
-			r.wantReason(v1alpha1.ReasonSwapEnabled, name)
-		}
+		r.wantInferredCorrected(conditions)
 		// The claim that last joined is long gone, and known only from the ConfigMap.
 		r.wantMentions(r.pages()[1].Note, "(4 since", "image image-1 -> image-2")
 		r.wantCommands(4)
+	})
+}
+
+// Pool preferred was braked and had lost one canary, nap had been paged for a cut error, mended was acknowledged and had joined again,
+// the page of unheard could not be written, route was not paged yet, pool had been rehearsed, and earlier was over.
+// The events that are wanted are those of that release after a restart of its own.
+func TestAnUpgradeFromTheSecondReleaseLosesAndRepeatsNothing(t *testing.T) {
+	simulate(t, withBrake, func(r *rig) {
+		t.Cleanup(r.logEventsOnFailure)
+		conditions := r.restore("testdata/second-release.yaml", 61*time.Minute, map[string]machine{preferred: badFlag, "unheard": badFlag, "route": refused})
+		if records := r.records(); len(conditions) != 19 || len(records) != 6 {
+			t.Fatalf("the fixture has %d claims and %d records", len(conditions), len(records))
+		}
+		r.takeOver(conditions, time.Minute)
+		events := map[string]int{
+			"Warning BrakeApplied": 1, "Normal BrakeDeletedClaims": 1, "Normal BrakeCanarySent": 1, "Normal BrakeCanaryFailed": 1, "Warning KubeletFlagUnknown": 1,
+		}
+		r.wantEvents("NodePool", events)
+		paged := r.wantTold(string(v1alpha1.ReasonKubeletFlagUnknown), 1)[0].Regarding.Name
+		if claims := r.metric("actionable_incident_claims"); claims != 14 || paged != "unheard" {
+			t.Errorf("the alert counts %d claims, and %s was paged", claims, paged)
+		}
+		r.wantRehearsal(v1alpha1.RehearsalPassed, "PPPPPPP", "nodeclaim/pool-")
+
+		// The brake and the events that were owed keep their times.
+		r.wait(90 * time.Second)
+		events["Warning APIServerUnreachable"], events["Normal BrakeCanarySent"] = 1, 2
+		r.wantEvents("NodePool", events)
+		r.wantEvents("NodeClaim", map[string]int{"Warning APIServerUnreachable": 5})
+		r.wantCanaries(r.wantTold(v1alpha1.EventBrakeApplied, 1)[0].EventTime.Time, 5, 10)
+		if b := r.recordOf(preferred).Status.Brake; !r.braked() || r.heldNodes() != 1 || b.Canaries != 2 || !b.Automatic {
+			t.Errorf("the pool is braked: %v; %d Nodes are held; its record has %+v", r.braked(), r.heldNodes(), b)
+		}
+
+		r.wantInferredCorrected(conditions)
+		// The claim that last joined is long gone, and known only from the ConfigMap.
+		r.wantMentions(r.told(string(v1alpha1.ReasonSwapEnabled))[0].Note, "image image-1 -> image-5")
+		r.releaseByHand()
+		r.wait(time.Minute)
+		r.wantTold(v1alpha1.EventBrakeReleased, 1)
+		if r.braked() || r.heldNodes() > 0 {
+			t.Errorf("after a release the pool is braked: %v, and %d Nodes are held", r.braked(), r.heldNodes())
+		}
 	})
 }
