@@ -60,7 +60,7 @@ func (i *incident) brakeHint() string {
 		return ""
 	}
 	for _, e := range i.ledger.Entries {
-		if i.kindOf(e) != paging.Replaceable {
+		if e.Kind != paging.Replaceable {
 			return i.record.Spec.Owner.Name
 		}
 	}

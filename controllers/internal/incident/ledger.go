@@ -33,6 +33,7 @@ const (
 
 // ledger is what an ongoing incident needs across restarts beyond what people read.
 // It is stored as gzipped JSON. Fields may be added, and none may change its meaning.
+// upgradeLedger fills in those that an earlier release left out.
 type ledger struct {
 	// Permanent is whether the cause never heals.
 	Permanent bool `json:"permanent,omitempty"`
@@ -47,9 +48,6 @@ type ledger struct {
 	BaselineAt time.Time `json:"baselineAt,omitzero"`
 	Zones      places    `json:"zones,omitempty"`
 	Types      places    `json:"types,omitempty"`
-
-	// The first release did not store the rest.
-
 	// Joins are the claims that joined lately, by a hash of their UID.
 	Joins map[string]joinEntry `json:"joins,omitempty"`
 	// Page is set once the incident has paged.
@@ -85,8 +83,6 @@ type entry struct {
 	// Excused is whether it recovered, or is still making progress. It is then no reason to warn.
 	Excused bool `json:"x,omitempty"`
 
-	// The first release did not store the rest. Kind is empty in its entries, and in no others.
-
 	Kind  paging.Kind   `json:"k,omitempty"`
 	Basis verdict.Basis `json:"i,omitempty"`
 	// Launched and LastsAt count from Born.
@@ -103,16 +99,12 @@ type entry struct {
 
 func (e entry) recovered() bool { return e.Ended && e.Excused }
 
-func (e entry) failure(kind paging.Kind) paging.Failure {
-	f := paging.Failure{
-		Kind: kind, Place: paging.Place{Zone: e.Zone, InstanceType: e.Type}, Gone: e.Ended,
+func (e entry) failure() paging.Failure {
+	return paging.Failure{
+		Kind: e.Kind, Place: paging.Place{Zone: e.Zone, InstanceType: e.Type}, Gone: e.Ended,
 		Launched: time.Unix(e.Born+e.Launched, 0), LastsAt: time.Unix(e.Born+e.LastsAt, 0),
 		FirstSeen: time.Unix(e.First, 0), LastSeen: time.Unix(e.Last, 0),
 	}
-	if e.Kind == "" {
-		f.LastsAt = paging.LastsAt(kind, paging.Timing{Launched: f.Launched})
-	}
-	return f
 }
 
 // places tells, for each zone or each instance type, how claims fared there during the incident.

@@ -51,6 +51,7 @@ func (r Reconciler) load(ctx context.Context) error {
 				logf.FromContext(ctx).Error(err, "claims that still exist will be counted again", "diagnosis", record.Name)
 			}
 			record.Status.Ledger = nil
+			i.upgradeLedger(options.Catalog)
 		} else {
 			i.archive()
 		}

@@ -28,28 +28,22 @@ func (t *Tracker) Recall(ctx context.Context, claim Claim, condition *metav1.Con
 	}
 	e, counted := i.ledger.Entries[entryKey(claim.UID)]
 	if !counted {
-		v.Kind = i.kindOf(e)
+		v.Kind = i.usualKind(t.options.Catalog)
 		return v, true
 	}
-	v.Kind, v.Basis, v.Finding.Outlook.Moving = i.kindOf(e), e.Basis, e.Excused
-	// The first release stored no kind, and told the basis only in the message.
-	if e.Kind == "" && strings.HasPrefix(condition.Message, verdict.InferredLead) {
+	v.Kind, v.Basis, v.Finding.Outlook.Moving = e.Kind, e.Basis, e.Excused
+	// An entry that stores no basis reads as Own, so the condition has the last word on that.
+	if e.Basis == verdict.Own && strings.HasPrefix(condition.Message, verdict.InferredLead) {
 		v.Basis = verdict.Inferred
 	}
 	return v, e.EventOwed
 }
 
-// kindOf is an entry's kind. For an entry of the first release, it follows from the record.
-func (i *incident) kindOf(e entry) paging.Kind {
-	if e.Kind != "" {
-		return e.Kind
-	}
-	finding := diagnose.Finding{Reason: i.record.Spec.Reason, Stage: i.record.Status.Finding.Stage, Outlook: diagnose.Outlook{Permanent: i.ledger.Permanent}}
-	switch finding.Reason {
-	case v1alpha1.ReasonInsufficientCapacity, v1alpha1.ReasonCloudThrottled, v1alpha1.ReasonInstanceNotFound, v1alpha1.ReasonInstanceNotRunning:
-		finding.Outlook.Replaceable = true
-	case v1alpha1.ReasonDiskFull, v1alpha1.ReasonClockSkew, v1alpha1.ReasonDuplicateNode:
-		finding.Outlook.PerMachine = true
-	}
+// usualKind is the kind of an incident's failures, for a claim whose own was not stored.
+func (i *incident) usualKind(catalog *diagnose.Catalog) paging.Kind {
+	reason := i.record.Spec.Reason
+	finding := diagnose.Finding{Reason: reason, Stage: i.record.Status.Finding.Stage, Outlook: catalog.Outlook(reason)}
+	// The ledger knows what the rule that matched said, which may differ from its cause.
+	finding.Outlook.Permanent = i.ledger.Permanent
 	return paging.Classify(finding, paging.Circumstances{Registered: i.ledger.Registered})
 }

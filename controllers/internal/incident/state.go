@@ -58,7 +58,7 @@ func (t *Tracker) advance(i *incident) {
 		}
 		i.saveBy = now
 	case i.paged() && i.ledger.Page == nil:
-		// The first release paged it.
+		// It absorbed an incident that had paged.
 		i.notePage(status.FirstSeen.Time)
 	}
 	if page := i.ledger.Page; page != nil {
@@ -115,7 +115,7 @@ func (i *incident) explains() int {
 func (i *incident) pagingInput(owner *ownerState) paging.Incident {
 	input := paging.Incident{Reason: i.record.Spec.Reason, Acknowledged: i.record.Status.AcknowledgedAt != nil}
 	for _, e := range i.ledger.Entries {
-		switch failure := e.failure(i.kindOf(e)); {
+		switch failure := e.failure(); {
 		case !e.Excused:
 			input.Failures = append(input.Failures, failure)
 		case !e.Ended:
@@ -128,7 +128,7 @@ func (i *incident) pagingInput(owner *ownerState) paging.Incident {
 		})
 	}
 	if len(input.Joins) == 0 && i.ledger.LastJoin.After(i.record.Status.FirstSeen.Time) {
-		// The first release stored only the last join.
+		// The last join may be known with no entry of its own, as from the baseline of its pool.
 		input.Joins = []paging.Join{{At: i.ledger.LastJoin}}
 	}
 	for _, w := range owner.waiting {

@@ -2,12 +2,9 @@ package incident
 
 import (
 	"bytes"
-	"compress/gzip"
 	"encoding/json"
 	"fmt"
-	"io"
 	"math/rand/v2"
-	"os"
 	"slices"
 	"strconv"
 	"testing"
@@ -19,7 +16,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
-	"sigs.k8s.io/yaml"
 
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/paging"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/subject"
@@ -33,38 +29,6 @@ func must[T any](value T, err error) T {
 		panic(err)
 	}
 	return value
-}
-
-func TestAStoredDiagnosisOpensWhole(t *testing.T) {
-	var stored v1alpha1.Diagnosis
-	if err := yaml.UnmarshalStrict(must(os.ReadFile("testdata/diagnosis-v1alpha1.yaml")), &stored); err != nil {
-		t.Fatal(err)
-	}
-	if bundle := must(evidence.Load(bytes.NewReader(stored.Status.Evidence))); len(bundle.Files) != 1 {
-		t.Errorf("the evidence is %+v", bundle)
-	}
-
-	// Taking it over, and hearing again of a claim that it counted, changes nothing.
-	resumed := incident{record: stored.DeepCopy(), ledger: must(decodeLedger(stored.Status.Ledger))}
-	at := stored.Status.LastSeen.Time
-	if resumed.count(Failure{Claim: Claim{UID: "counted", Name: "default-bbbbb"}, At: at}) {
-		t.Error("the claim was counted again")
-	}
-	written := must(resumed.snapshot(at))
-	unpacked := func(packed []byte) string {
-		var fields map[string]json.RawMessage
-		if err := json.Unmarshal(must(io.ReadAll(must(gzip.NewReader(bytes.NewReader(packed))))), &fields); err != nil {
-			t.Fatal(err)
-		}
-		return string(must(yaml.Marshal(fields)))
-	}
-	if diff := cmp.Diff(unpacked(stored.Status.Ledger), unpacked(written.Status.Ledger)); diff != "" {
-		t.Errorf("the ledger (-stored +written):\n%s", diff)
-	}
-	written.Status.Ledger = stored.Status.Ledger
-	if diff := cmp.Diff(&stored, written); diff != "" {
-		t.Errorf("the record (-stored +written):\n%s", diff)
-	}
 }
 
 func TestStoredBaselinesOpen(t *testing.T) {

@@ -1,0 +1,197 @@
+package incident
+
+import (
+	"bytes"
+	"compress/gzip"
+	"encoding/json"
+	"io"
+	"maps"
+	"os"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/prometheus/client_golang/prometheus"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client/fake"
+	"sigs.k8s.io/yaml"
+
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/metrics"
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/paging"
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/apis/v1alpha1"
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/diagnose"
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/evidence"
+)
+
+const (
+	firstRelease  = "../simulation/testdata/first-release.yaml"
+	secondRelease = "../simulation/testdata/second-release.yaml"
+)
+
+// storedRecords are the Diagnoses in a fixture.
+func storedRecords(t *testing.T, fixture string) (records []*v1alpha1.Diagnosis) {
+	t.Helper()
+	for document := range bytes.SplitSeq(must(os.ReadFile(fixture)), []byte("\n---\n")) {
+		if bytes.Contains(document, []byte("\nkind: Diagnosis\n")) {
+			var record v1alpha1.Diagnosis
+			if err := yaml.UnmarshalStrict(document, &record); err != nil {
+				t.Fatal(err)
+			}
+			records = append(records, &record)
+		}
+	}
+	if len(records) == 0 {
+		t.Fatalf("%s has no Diagnosis", fixture)
+	}
+	return records
+}
+
+// loaded is the tracker of a new leader that has found these records.
+func loaded(t *testing.T, catalog *diagnose.Catalog, records ...*v1alpha1.Diagnosis) *Tracker {
+	t.Helper()
+	scheme := runtime.NewScheme()
+	if err := v1alpha1.AddToScheme(scheme); err != nil {
+		t.Fatal(err)
+	}
+	api := fake.NewClientBuilder().WithScheme(scheme)
+	for _, record := range records {
+		api.WithObjects(record.DeepCopy())
+	}
+	tracker := NewTracker(Options{
+		Metrics: metrics.New(prometheus.NewRegistry(), "test"), Catalog: catalog,
+		Namespace: "doctor", ClusterOwners: true, NamespacedOwners: true, MaxRecords: len(records),
+	})
+	tracker.takeOverBaselines(nil, true)
+	if err := (Reconciler{Tracker: tracker, Client: api.Build()}).load(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	return tracker
+}
+
+// fieldsOf lists a ledger's values by their paths. It does not use the ledger's type, which would drop what it does not know.
+func fieldsOf(packed []byte) map[string]string {
+	fields := map[string]string{}
+	var add func(path string, value json.RawMessage)
+	add = func(path string, value json.RawMessage) {
+		var object map[string]json.RawMessage
+		if json.Unmarshal(value, &object) != nil {
+			fields[path] = string(value)
+		}
+		for key, member := range object {
+			add(path+"/"+key, member)
+		}
+	}
+	add("", must(io.ReadAll(must(gzip.NewReader(bytes.NewReader(packed))))))
+	return fields
+}
+
+func TestStoredDiagnosesOpenWhole(t *testing.T) {
+	for fixture, converted := range map[string]bool{"testdata/diagnosis-v1alpha1.yaml": true, firstRelease: true, secondRelease: false} {
+		for _, stored := range storedRecords(t, fixture) {
+			t.Run(stored.Name, func(t *testing.T) {
+				if _, err := evidence.Load(bytes.NewReader(stored.Status.Evidence)); err != nil {
+					t.Error(err)
+				}
+				if stored.Status.State != v1alpha1.StateOngoing {
+					return
+				}
+				written := must(loaded(t, nil, stored).all()[0].snapshot(stored.Status.LastSeen.Time))
+				was, is := fieldsOf(stored.Status.Ledger), fieldsOf(written.Status.Ledger)
+				if converted {
+					maps.DeleteFunc(is, func(path, _ string) bool { return was[path] == "" })
+				}
+				if diff := cmp.Diff(was, is); diff != "" {
+					t.Errorf("the ledger (-stored +written):\n%s", diff)
+				}
+				written.Status.Ledger = stored.Status.Ledger
+				if diff := cmp.Diff(stored.Status, written.Status); diff != "" || written.Spec != stored.Spec {
+					t.Errorf("the record has %+v and (-stored +written):\n%s", written.Spec, diff)
+				}
+			})
+		}
+	}
+}
+
+func TestAFirstLedgerIsConvertedOnLoad(t *testing.T) {
+	kinds := map[string]paging.Kind{"flags": paging.Permanent, "route": paging.MayHeal, "spot": paging.Replaceable, "taint": paging.SlowStart}
+	for _, stored := range storedRecords(t, firstRelease) {
+		pool, tracker := stored.Spec.Owner.Name, loaded(t, nil, stored)
+		i := tracker.all()[0]
+		if !i.ongoing() {
+			continue
+		}
+		for key, e := range i.ledger.Entries {
+			if e.Kind != kinds[pool] || e.LastsAt != 7*60 {
+				t.Errorf("entry %s of %s is %+v, want it %s and lasting after 7 minutes", key, pool, e, kinds[pool])
+			}
+		}
+		var want *page
+		if pool == "flags" {
+			want = &page{Since: stored.Status.FirstSeen.Time, Until: stored.Status.LastSeen.Time, Changed: stored.Status.Changed}
+		}
+		if diff := cmp.Diff(want, i.ledger.Page); diff != "" || len(i.ledger.Owed) > 0 {
+			t.Errorf("%s is owed %v, and its page is (-want +got):\n%s", pool, i.ledger.Owed, diff)
+		}
+		// The brake tries a canary again that found no capacity.
+		if miss := tracker.Summarize(t.Context(), stored.Spec.Owner).LastMiss; miss.IsZero() == (pool == "spot") {
+			t.Errorf("%s last missed capacity at %v", pool, miss)
+		}
+		delete(kinds, pool)
+	}
+	if len(kinds) > 0 {
+		t.Errorf("these were not loaded: %v", kinds)
+	}
+}
+
+func TestAClaimOfAFirstLedgerIsNotCountedAgain(t *testing.T) {
+	stored := storedRecords(t, "testdata/diagnosis-v1alpha1.yaml")[0]
+	tracker := loaded(t, nil, stored)
+	tracker.Failed(t.Context(), Failure{
+		Claim: Claim{Owner: stored.Spec.Owner, UID: "counted", Name: "default-bbbbb"}, At: stored.Status.LastSeen.Time,
+		Finding: diagnose.Finding{Reason: stored.Spec.Reason}, Kind: paging.Permanent,
+	})
+	if all := tracker.all(); len(all) != 1 || all[0].record.Status.Claims != stored.Status.Claims {
+		t.Errorf("there are %d incidents, and the first counts %d claims", len(all), all[0].record.Status.Claims)
+	}
+}
+
+func TestAClaimWithNoEntryGetsItsKindFromTheRules(t *testing.T) {
+	catalog := must(diagnose.NewCatalog(diagnose.RuleFile{Name: "ours.yaml", Text: []byte(`
+causes:
+- reason: ScratchDiskAbsent
+  stage: Provision
+  fix: Replace the machine.
+  traits: per-machine
+  rules:
+  - name: scratch-disk
+    phrases: [no scratch disk is attached]
+    says: The scratch disk is absent.
+    examples: ["error: no scratch disk is attached"]
+`)}))
+	for reason, want := range map[v1alpha1.Reason]paging.Kind{
+		v1alpha1.ReasonKubeletStateCorrupt: paging.PerMachine, v1alpha1.ReasonDiskFull: paging.PerMachine, "ScratchDiskAbsent": paging.PerMachine,
+		v1alpha1.ReasonInstanceNotRunning: paging.Replaceable, v1alpha1.ReasonUndetermined: paging.MayHeal, "OfARuleThatHasGone": paging.MayHeal,
+	} {
+		claim := Claim{Owner: v1alpha1.Owner{Kind: "NodePool", Name: "default"}, UID: "not-counted"}
+		record := must(open(Failure{Claim: claim, At: time.Now(), Finding: diagnose.Finding{Reason: reason}}, "doctor", nil).snapshot(time.Now()))
+		if got, _ := loaded(t, catalog, record).Recall(t.Context(), claim, &metav1.Condition{Reason: string(reason)}); got.Kind != want {
+			t.Errorf("%s is recalled as %s, want %s", reason, got.Kind, want)
+		}
+	}
+}
+
+// An incident that paged while the records could not be listed gives the stored one its warnedAt, but no page.
+func TestAnIncidentThatAbsorbsAPagedOneAlertsAndDoesNotPageAgain(t *testing.T) {
+	claim := Claim{Owner: v1alpha1.Owner{Kind: "NodePool", Name: "default"}, UID: "first", Created: time.Now(), Launched: time.Now()}
+	failure := Failure{Claim: claim, At: time.Now(), Finding: diagnose.Finding{Reason: v1alpha1.ReasonSwapEnabled}, Kind: paging.Permanent}
+	tracker := loaded(t, nil, must(open(failure, "doctor", nil).snapshot(time.Now())))
+	stored, paged := tracker.all()[0], open(failure, "doctor", nil)
+	paged.count(failure)
+	paged.record.Status.WarnedAt = new(metav1.Now())
+	stored.absorb(paged)
+	tracker.advance(stored)
+	if stored.ledger.Page == nil || len(stored.ledger.Owed) > 0 {
+		t.Errorf("its page is %+v, and it is owed %v", stored.ledger.Page, stored.ledger.Owed)
+	}
+}
