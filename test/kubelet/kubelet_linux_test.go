@@ -155,11 +155,12 @@ func diagnoseFiles(t *testing.T, files map[string]string) diagnose.Finding {
 			t.Fatal(err)
 		}
 	}
-	bundle, err := evidence.Read(t.Context(), []string{dir}, evidence.ReadOptions{Sieve: diagnose.Sieve})
+	var builtin diagnose.Catalog
+	bundle, err := evidence.Read(t.Context(), []string{dir}, evidence.ReadOptions{Sieve: builtin.Sieve})
 	if err != nil {
 		t.Fatal(err)
 	}
-	return diagnose.Diagnose(bundle)
+	return builtin.Diagnose(bundle)
 }
 
 func logged(times int, text string) func(string) bool {
