@@ -40,6 +40,7 @@ archives:
     files:
       - src: LICENSE
         info: &text {owner: root, group: root, mode: 0644, mtime: "2000-01-01T00:00:00Z"}
+      - {src: CHANGELOG.md, info: *text}
   - id: layer
     ids: [linux-amd64, linux-arm64]
     name_template: "layer_{{ .Arch }}"

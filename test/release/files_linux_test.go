@@ -98,7 +98,7 @@ func (s snapshot) testKrew(t *testing.T) {
 		} else {
 			run(t, "tar", "-xf", filepath.Join(s.files, archive), "-C", unpacked)
 		}
-		for _, file := range []string{platform.Bin, "LICENSE"} {
+		for _, file := range []string{platform.Bin, "LICENSE", "CHANGELOG.md"} {
 			_, err := fs.Stat(os.DirFS(unpacked), file)
 			must(t, err)
 		}
