@@ -43,6 +43,7 @@ func startAWS(t *testing.T, changes ...func(*aws.Options)) *awsRig {
 	}
 	t.Cleanup(emulator.Close)
 	rig := &awsRig{Emulator: emulator}
+	rig.wantUnreadable(t, emulator)
 	if rig.client, err = aws.New(changed(rig.options(), changes...)); err != nil {
 		t.Fatal(err)
 	}

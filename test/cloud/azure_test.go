@@ -38,6 +38,7 @@ func startAzure(t testing.TB, changes ...func(*azure.Options)) *azureRig {
 	}
 	t.Cleanup(emulator.Close)
 	rig := &azureRig{Emulator: emulator}
+	rig.wantUnreadable(t, emulator)
 	if rig.client, err = azure.New(changed(rig.options(), changes...)); err != nil {
 		t.Fatal(err)
 	}
@@ -216,7 +217,7 @@ func TestAzureSendsNoSecret(t *testing.T) {
 		t.Fatal(err)
 	}
 	replies := strings.Join(rig.Replies(), "\n")
-	wantIn(t, replies, "[REDACTED]@proxy.example", "TLS_BOOTSTRAP_TOKEN=[REDACTED]")
+	wantIn(t, asJSON(t, bundle), "@proxy.example", "TLS_BOOTSTRAP_TOKEN=")
 	wantNotIn(t, replies+asJSON(t, bundle)+rig.log.String(), nodetree.Secrets()...)
 }
 

@@ -23,6 +23,17 @@ type witness struct {
 	mu    sync.Mutex
 	log   strings.Builder
 	calls []cloud.Call
+	// inTheClear is for a test whose node cannot encrypt.
+	inTheClear bool
+}
+
+// wantUnreadable checks, once the test ends, that no reply which the emulator saw holds a word of a log.
+func (w *witness) wantUnreadable(t testing.TB, emulator interface{ CheckUnreadable() error }) {
+	t.Cleanup(func() {
+		if err := emulator.CheckUnreadable(); err != nil && !w.inTheClear {
+			t.Error(err)
+		}
+	})
 }
 
 func (w *witness) limiter() *cloud.Limiter {

@@ -3,7 +3,6 @@ package cloud_test
 import (
 	"fmt"
 	"math/rand/v2"
-	"os"
 	"strings"
 	"testing"
 	"time"
@@ -164,10 +163,7 @@ func TestScriptOnAHugeCrashLoop(t *testing.T) {
 
 // BenchmarkScript gives, for each awk, the script's time on 100,000 lines of journal as a multiple of its time on a small one.
 func BenchmarkScript(b *testing.B) {
-	script, err := os.ReadFile(scriptPath)
-	if err != nil {
-		b.Fatal(err)
-	}
+	script := newByHand(b).command(b)
 	for name, tools := range toolsets() {
 		b.Run(name, func(b *testing.B) {
 			node := nodetree.APIServerUnreachable()
@@ -180,7 +176,7 @@ func BenchmarkScript(b *testing.B) {
 			for b.Loop() {
 				for i, tree := range trees {
 					start := time.Now()
-					if _, err := tree.Run(b.Context(), []string{string(script)}); err != nil {
+					if _, err := tree.Run(b.Context(), script); err != nil {
 						b.Fatal(err)
 					}
 					took[i] += time.Since(start)

@@ -164,7 +164,7 @@ func TestEachRulesExamplesSurviveTheScript(t *testing.T) {
 			})
 			return &evidence.Bundle{Files: []evidence.File{file}}
 		}
-		if diagnose.Diagnose(alone(whole)).Reason != e.reason {
+		if new(diagnose.Catalog).Diagnose(alone(whole)).Reason != e.reason {
 			t.Logf("%s is no line of a node's log, but one such as a Node's condition", e.name)
 			others++
 			continue
@@ -176,10 +176,10 @@ func TestEachRulesExamplesSurviveTheScript(t *testing.T) {
 			if dropped := fileOf(probed, e.log).Dropped; dropped < 50 {
 				t.Errorf("only %d lines were dropped, so the noise is no test", dropped)
 			}
-			if got, want := diagnose.Diagnose(probed), diagnose.Diagnose(&evidence.Bundle{Host: probed.Host, Files: whole}); got.Reason != want.Reason {
+			if got, want := new(diagnose.Catalog).Diagnose(probed), new(diagnose.Catalog).Diagnose(&evidence.Bundle{Host: probed.Host, Files: whole}); got.Reason != want.Reason {
 				t.Errorf("the reply gives %s: %s\nThe whole logs give %s: %s", got.Reason, got.Message, want.Reason, want.Message)
 			}
-			if left := alone(probed.Files); diagnose.Diagnose(left).Reason != e.reason {
+			if left := alone(probed.Files); new(diagnose.Catalog).Diagnose(left).Reason != e.reason {
 				t.Errorf("%s is lost. Of\n%s\nthis is left:\n%s", e.reason, strings.Join(e.lines, "\n"), textOf(left, e.log))
 			}
 		})
@@ -210,14 +210,11 @@ func TestScriptKeepsARareErrorThatNoRuleKnows(t *testing.T) {
 func TestScriptFitsInACommand(t *testing.T) {
 	t.Parallel()
 	const limit, document = 97_000, 5_000
-	script, err := os.ReadFile(scriptPath)
-	if err != nil {
-		t.Fatal(err)
-	}
-	if encoded, _ := json.Marshal(string(script)); len(encoded) > limit-document {
+	script := newByHand(t).command(t)[0]
+	if encoded, _ := json.Marshal(script); len(encoded) > limit-document {
 		t.Errorf("the script takes %d bytes as JSON", len(encoded))
 	}
-	if strings.Contains(string(script), "{{") {
+	if strings.Contains(script, "{{") {
 		t.Error("SSM would take {{ for the start of a parameter")
 	}
 }

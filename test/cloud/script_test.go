@@ -19,7 +19,6 @@ import (
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/evidence"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/test/internal/azureemulator"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/test/internal/nodetree"
-	"github.com/nodeclaim-doctor/nodeclaim-doctor/test/internal/traffic"
 )
 
 const (
@@ -28,26 +27,23 @@ const (
 	cloudInitLog = "/var/log/cloud-init-output.log"
 )
 
-// probeTree runs the script through the Azure emulator. It returns the evidence, and the reply as the node packed it.
-func probeTree(t testing.TB, tree *nodetree.Tree) (bundle *evidence.Bundle, sent string) {
+// probeTree runs the script through the Azure emulator.
+func probeTree(t testing.TB, tree *nodetree.Tree) *evidence.Bundle {
 	t.Helper()
 	rig := startAzure(t)
-	stdout := make(chan string, 1)
-	bundle, err := rig.client.Probe(t.Context(), rig.target(azureemulator.VM{Node: tree, Mangle: func(out string) string { stdout <- out; return out }}))
+	bundle, err := rig.client.Probe(t.Context(), rig.target(azureemulator.VM{Node: tree}))
 	if err != nil {
 		t.Fatal(err)
 	}
-	sent = <-stdout
-	if size := len("Enable succeeded: \n[stdout]\n" + sent + "\n[stderr]\n"); size > 4096 {
-		t.Errorf("the reply takes %d bytes", size)
+	if output := rig.Runs()[0].Output; len("Enable succeeded: \n[stdout]\n"+output+"\n[stderr]\n") > 4096 || strings.Count(output, "\n") != 1 {
+		t.Errorf("the output is not one line that fits: %d bytes of %.100q", len(output), output)
 	}
-	return bundle, traffic.Unpack(sent)
+	return bundle
 }
 
 func probeNode(t *testing.T, node nodetree.Node) *evidence.Bundle {
 	t.Helper()
-	bundle, _ := probeTree(t, write(t, node))
-	return bundle
+	return probeTree(t, write(t, node))
 }
 
 // skipOutsideCI skips a test for want of a program. It says so on the terminal too, since go test hides skips.
@@ -198,6 +194,12 @@ func TestScriptEndsWhenCommandsHang(t *testing.T) {
 func TestScriptChangesNothing(t *testing.T) {
 	t.Parallel()
 	tree := write(t, nodetree.PlantedSecrets())
+	defer wantUnchanged(t, tree)()
+	probeTree(t, tree)
+}
+
+// wantUnchanged returns a check that the tree is as it is now.
+func wantUnchanged(t *testing.T, tree *nodetree.Tree) func() {
 	snapshot := func() (state []string) {
 		err := filepath.WalkDir(tree.Root, func(path string, entry fs.DirEntry, err error) error {
 			if err != nil {
@@ -214,9 +216,10 @@ func TestScriptChangesNothing(t *testing.T) {
 		return state
 	}
 	before := snapshot()
-	probeTree(t, tree)
-	if diff := cmp.Diff(before, snapshot()); diff != "" {
-		t.Error(diff)
+	return func() {
+		if diff := cmp.Diff(before, snapshot()); diff != "" {
+			t.Error(diff)
+		}
 	}
 }
 

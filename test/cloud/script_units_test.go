@@ -52,7 +52,7 @@ func TestScriptReportsTheJobsThatKubeletWaitsFor(t *testing.T) {
 		node.Journals[disk] = journalOf("systemd", "Expecting device "+disk)
 		node.Journals["secure-tls-bootstrap"] = journalOf("aks-secure-tls-bootstrap-client", "failed to get a nonce: context deadline exceeded")
 
-		bundle, sent := probeTree(t, write(t, node))
+		bundle := probeNode(t, node)
 		blocking := unitsThat(bundle, func(u evidence.Unit) bool { return u.BlocksKubelet })
 		if diff := cmp.Diff([]string{disk, "secure-tls-bootstrap", "vpn"}, blocking); diff != "" || len(bundle.Gaps) > 0 {
 			t.Error(diff, bundle.Gaps)
@@ -60,7 +60,7 @@ func TestScriptReportsTheJobsThatKubeletWaitsFor(t *testing.T) {
 		wantIn(t, textOf(bundle, "journal/vpn"), "Waiting for the tunnel")
 		wantIn(t, textOf(bundle, "journal/"+disk), "Expecting device")
 		wantIn(t, textOf(bundle, "journal/secure-tls-bootstrap"), "failed to get a nonce")
-		wantNotIn(t, sent, "plnt", "apt-daily")
+		wantNotIn(t, asJSON(t, bundle), "plnt", "apt-daily")
 
 		// Once kubelet's own job runs, nothing is in its way.
 		node.Units["kubelet"] = nodetree.Unit{Active: "activating", Sub: "start-pre", Job: "running", After: []string{"vpn.service"}}
@@ -96,9 +96,9 @@ func TestScriptReadsUsersOwnLogs(t *testing.T) {
 		node.Tools = tools
 		node.Files[folder+"site set-up.log"] = "+ enrol plnt\nenrolment was rejected\n"
 		node.Files[folder+"notes.txt"] = "error: plnt\n"
-		bundle, sent := probeTree(t, write(t, node))
-		wantIn(t, textOf(bundle, folder+"site set-up.log"), "+ enrol [REDACTED]", "enrolment was rejected")
-		wantNotIn(t, sent, "plnt", "gap\t")
+		bundle := probeNode(t, node)
+		wantIn(t, textOf(bundle, folder+"site set-up.log"), "+ enrol [REDACTED", "enrolment was rejected")
+		wantNotIn(t, asJSON(t, bundle), "plnt", `"gaps"`)
 
 		for i := range 5 {
 			node.Files[fmt.Sprint(folder, i, ".log")] = "started\n"
@@ -107,10 +107,10 @@ func TestScriptReadsUsersOwnLogs(t *testing.T) {
 		if err := os.Chtimes(filepath.Join(tree.Root, folder, "site set-up.log"), time.Time{}, time.Now()); err != nil {
 			t.Fatal(err)
 		}
-		bundle, sent = probeTree(t, tree)
+		bundle = probeTree(t, tree)
 		wantIn(t, textOf(bundle, folder+"site set-up.log"), "enrolment was rejected")
 		wantIn(t, fmt.Sprint(bundle.Gaps), "more than five logs")
-		if read := strings.Count(sent, "file\t"+folder); read != 5 {
+		if read := strings.Count(recordsOf(t, tree), "file\t"+folder); read != 5 {
 			t.Errorf("%d logs were read", read)
 		}
 	})

@@ -15,6 +15,7 @@ import (
 
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/apis/v1alpha1"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/test/internal/cluster"
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/test/internal/traffic"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/test/internal/world"
 )
 
@@ -79,7 +80,7 @@ func run(chosen scenario) (err error) {
 	if err := chosen.play(ctx, stage{w}); err != nil {
 		return fmt.Errorf("%w\nThe controller's log:\n%s", err, doctor.Log())
 	}
-	return doctor.Terminate()
+	return errors.Join(stage{w}.unreadable(), doctor.Terminate())
 }
 
 func say(text string) { fmt.Println("#", text) }
@@ -113,6 +114,23 @@ func (s stage) showVerdict(ctx context.Context, kind, name string, reason v1alph
 		return err
 	}
 	return s.show("describe "+kind+" "+name, fmt.Sprintf(`Reason: +%s\s+Status: +True\s+Type: +Diagnosed`, reason), "Warning +"+string(reason))
+}
+
+// unreadable checks that the cloud saw no word of a node's logs.
+func (s stage) unreadable() error {
+	var cloud *traffic.Log
+	if s.AWS != nil {
+		cloud = &s.AWS.Log
+	} else {
+		cloud = &s.Azure.Log
+	}
+	if err := cloud.CheckUnreadable(); err != nil {
+		return err
+	}
+	if replies := len(cloud.Runs()); replies > 0 {
+		say(fmt.Sprintf("Replies from nodes: %d. Each was encrypted, and the cloud saw no word of a log.", replies))
+	}
+	return nil
 }
 
 // untouched checks that a healthy object cost nothing.

@@ -377,3 +377,34 @@ func TestRehearsalOnClusterAPI(t *testing.T) {
 	s.wantCommands("md-joining", 0)
 	s.wantNoRequestLeft("machines,machinedeployments,machinepools")
 }
+
+func TestANodeWithoutOpenSSL(t *testing.T) {
+	t.Parallel()
+	s := setUp(t, world.Options{})
+	without := func(node nodetree.Node) azureemulator.VM {
+		node.NoOpenSSL = true
+		return azureemulator.VM{Node: s.tree(node)}
+	}
+	s.alone("joined", without(joinedNode()))
+	s.ready("joined")
+	s.alone("full", without(nodetree.DiskFull()))
+	s.alone("no-egress", without(nodetree.ProvisioningFailed()))
+	s.alone("flags", without(nodetree.TwoRemovedFlags()))
+	s.doctor()
+
+	s.run("its condition names the package, with a cause or with none", func(s stage) {
+		s.wantVerdict("full", v1alpha1.ReasonDiskFull, "openssl package")
+		s.wantVerdict("no-egress", v1alpha1.ReasonOutboundConnectivityFailed, "openssl package")
+		s.await("the package in a condition that has no cause", func() bool {
+			condition, err := s.Diagnosed(s.t.Context(), "flags")
+			must(s.t, err)
+			return condition.Status != "True" && strings.Contains(condition.Message, "openssl package")
+		})
+	})
+	s.run("its rehearsal fails, and names the package", func(s stage) {
+		result := s.wantRehearsal(v1alpha1.RehearsalFailed, "Command Passed, Reply Failed, Verdict Skipped", "nodeclaim/joined")
+		wantMentions(s.t, result.Message, "could not encrypt", "install the openssl package")
+		stdout, _ := s.rehearse(1, "nodeclaim/joined")
+		wantMentions(s.t, strings.Join(strings.Fields(stdout), " "), "install the openssl package")
+	})
+}

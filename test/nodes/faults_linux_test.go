@@ -45,6 +45,13 @@ func (s *stage) faults(t *testing.T) []fault {
 			want: v1alpha1.ReasonAPIServerUnreachable, names: "firewalled." + realnode.Domain,
 		},
 		{
+			name: "no-openssl", undated: true, shows: "Could not resolve host", want: v1alpha1.ReasonAPIServerDNSFailed, names: "openssl package",
+			apply: func(m *machine) {
+				waitsFor("private." + realnode.Domain)(m)
+				m.NoOpenSSL, m.BeforeJoin = true, "rm /usr/bin/openssl\n"+m.BeforeJoin
+			},
+		},
+		{
 			// For five minutes, kubeadm tries again and prints nothing.
 			name: "connection-refused", undated: true, apply: func(m *machine) { m.Endpoint = realnode.APIName + ":8443" }, shows: "Running pre-flight checks",
 			want: v1alpha1.ReasonAPIServerUnreachable, names: realnode.APIName,

@@ -81,12 +81,13 @@ func (s *stage) testHealthy(t *testing.T, m *machine, between func(*node)) {
 		}
 	}
 	pending.Wait()
+	s.wantUnreadable(t, n)
 
 	var finding diagnose.Finding
 	for i, p := range probes {
 		must(t, p.err)
 		before := finding.Reason
-		last, finding = p.bundle, diagnose.Diagnose(p.bundle)
+		last, finding = p.bundle, new(diagnose.Catalog).Diagnose(p.bundle)
 		if i == 0 || finding.Reason != before {
 			t.Logf("probe %d of %d, after %v: %s", i+1, len(probes), p.age, finding.Reason)
 		}

@@ -3,8 +3,10 @@ package nodes
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -16,6 +18,7 @@ import (
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/diagnose"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/evidence"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/test/internal/realnode"
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/test/internal/traffic"
 )
 
 func TestNodes(t *testing.T) {
@@ -74,10 +77,32 @@ func (s *stage) testFault(t *testing.T, f fault, booted func()) {
 	}
 
 	bundle = s.awaitEvidence(t, n)
-	if finding := diagnose.Diagnose(bundle); finding.Reason != f.want || len(finding.AlsoFound) > 0 {
+	if finding := new(diagnose.Catalog).Diagnose(bundle); finding.Reason != f.want || len(finding.AlsoFound) > 0 {
 		t.Errorf("wrong answer: the Diagnosis's evidence gives %s and also %v, want only %s", finding.Reason, finding.AlsoFound, f.want)
 	}
 	s.wantNoSecret(t, n, bundle)
+	s.wantUnreadable(t, n)
+}
+
+// wantUnreadable checks that no reply of a node holds a word of its logs, but for those of measurements if it cannot encrypt.
+func (s *stage) wantUnreadable(t *testing.T, n *node) {
+	t.Helper()
+	journal, journalErr := n.Journal(t.Context())
+	output, outputErr := n.CloudInitOutput()
+	must(t, errors.Join(journalErr, outputErr))
+	runs := slices.DeleteFunc(s.Azure.Runs(), func(run traffic.Run) bool { return !strings.HasPrefix(run.Machine, n.Name) })
+	if len(runs) == 0 || journal == "" {
+		t.Errorf("there are %d replies and %d bytes of journal to compare", len(runs), len(journal))
+	}
+	for _, run := range runs {
+		words := traffic.WordsOf(journal+output, run.Output)
+		if n.NoOpenSSL {
+			words = slices.DeleteFunc(words, func(word string) bool { return slices.Contains(traffic.MeasurementWords, word) })
+		}
+		if len(words) > 0 {
+			t.Errorf("the reply of %s holds these words of its logs: %q", run.Machine, words)
+		}
+	}
 }
 
 func (s *stage) awaitVerdict(t *testing.T, n *node) (condition metav1.Condition) {

@@ -100,6 +100,8 @@ type machine struct {
 	Secret string
 	Files  map[string]string
 	Uptime time.Duration
+	// NoOpenSSL is set for a machine that cannot encrypt.
+	NoOpenSSL bool
 }
 
 // newMachine makes the machine of a subtest. Its name is in many lines of its logs, so it says nothing of the fault.

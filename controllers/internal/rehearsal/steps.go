@@ -135,6 +135,10 @@ func (r *run) checkReply(context.Context) (string, error) {
 		return "", skipped{errors.New("no command ran")}
 	}
 	r.bundle.Host, r.bundle.Files, r.bundle.Gaps = r.reply.Host, r.reply.Files, r.reply.Gaps
+	if r.reply.Host != nil && r.reply.Host.TextWithheld {
+		return "", errors.New("the machine could not encrypt its reply, so it sent measurements and no logs, and most faults would not be seen; " +
+			"install the openssl package in its image, and check that `openssl version` works")
+	}
 	i := slices.IndexFunc(r.reply.Files, func(file evidence.File) bool { return file.Name == kubeletJournal && len(file.Lines) > 0 })
 	if i < 0 {
 		return "", errors.New("the reply holds nothing of kubelet's log, so kubelet's faults would not be seen; " +

@@ -29,14 +29,18 @@ const (
 
 // Probe runs the probe script on the instance through SSM, once, and returns what it found.
 func (c *Client) Probe(ctx context.Context, target cloud.Target) (*evidence.Bundle, error) {
-	output, err := c.runScript(ctx, target)
+	script, err := probe.NewCommand()
+	if err != nil {
+		return nil, err
+	}
+	output, err := c.runScript(ctx, target, script.Lines())
 	if err != nil {
 		return nil, failure.Final(ctx, err)
 	}
-	return probe.Decode(output)
+	return script.Decode(output)
 }
 
-func (c *Client) runScript(ctx context.Context, target cloud.Target) (string, error) {
+func (c *Client) runScript(ctx context.Context, target cloud.Target, script []string) (string, error) {
 	id, err := c.reachable(ctx, target)
 	if err != nil {
 		return "", err
@@ -45,7 +49,7 @@ func (c *Client) runScript(ctx context.Context, target cloud.Target) (string, er
 	sent, err := c.ssm.SendCommand(call.in(ctx), &ssm.SendCommandInput{
 		DocumentName: new("AWS-RunShellScript"), InstanceIds: []string{id},
 		Comment: new("nodeclaim-doctor probe " + probe.Hash()), TimeoutSeconds: new(int32(deliverySeconds)),
-		Parameters: map[string][]string{"commands": {strings.Join(probe.Lines(), "\n")}, "executionTimeout": {executionSeconds}},
+		Parameters: map[string][]string{"commands": {strings.Join(script, "\n")}, "executionTimeout": {executionSeconds}},
 	})
 	log := c.options.Log.WithValues("subject", target.Subject, "instance", id, "scriptSHA256", probe.Hash())
 	if err == nil && sent.Command == nil {

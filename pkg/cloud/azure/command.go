@@ -32,14 +32,18 @@ const (
 // Probe runs the probe script on the machine, once, and returns what it found.
 // Azure cannot cancel a command: when ctx ends, the script still runs to its end.
 func (c *Client) Probe(ctx context.Context, target cloud.Target) (*evidence.Bundle, error) {
-	output, err := c.runScript(ctx, target)
+	script, err := probe.NewCommand()
+	if err != nil {
+		return nil, err
+	}
+	output, err := c.runScript(ctx, target, script.Lines())
 	if err != nil {
 		return nil, failure.Final(ctx, err)
 	}
-	return probe.Decode(output)
+	return script.Decode(output)
 }
 
-func (c *Client) runScript(ctx context.Context, target cloud.Target) (string, error) {
+func (c *Client) runScript(ctx context.Context, target cloud.Target, script []string) (string, error) {
 	if c.options.DisableRunCommand {
 		return "", failure.New(cloud.Unsupported, "run-command is switched off by --azure-run-command=false")
 	}
@@ -56,7 +60,7 @@ func (c *Client) runScript(ctx context.Context, target cloud.Target) (string, er
 	}
 
 	call := m.call("command", runAction)
-	running, err := c.start(call.in(ctx), m.address)
+	running, err := c.start(call.in(ctx), m.address, script)
 	log := c.options.Log.WithValues("subject", target.Subject, "resourceGroup", m.group, "vm", m.String(), "scriptSHA256", probe.Hash())
 	if err != nil {
 		// Azure may have started a command whose acceptance was lost, so this is logged too.
@@ -92,8 +96,8 @@ func commandOf[T any](poller *runtime.Poller[T], unwrap func(T) armcompute.RunCo
 	}}
 }
 
-func (c *Client) start(ctx context.Context, at address) (command, error) {
-	input := armcompute.RunCommandInput{CommandID: new("RunShellScript"), Script: to.SliceOfPtrs(probe.Lines()...)}
+func (c *Client) start(ctx context.Context, at address, script []string) (command, error) {
+	input := armcompute.RunCommandInput{CommandID: new("RunShellScript"), Script: to.SliceOfPtrs(script...)}
 	if at.scaleSet != "" {
 		poller, err := c.compute.runOnMember(ctx, at.group, at.scaleSet, at.name, input, nil)
 		return commandOf(poller, func(r armcompute.VirtualMachineScaleSetVMsClientRunCommandResponse) armcompute.RunCommandResult {

@@ -87,7 +87,9 @@ func (e *Emulator) sendCommand(input ssmInput) (object, *Fault) {
 	id, started := e.newID(), &command{instance: instance.ID}
 	e.commands[id] = started
 	e.Started(instance.ID)
-	e.runner.Run(instance.Node, script, cmp.Or(instance.CommandDuration, e.duration), func(output nodetree.Output) {
+	node := instance.Node
+	e.runner.Run(node, script, cmp.Or(instance.CommandDuration, e.duration), func(output nodetree.Output) {
+		e.Ended(started.instance, node, output)
 		e.locked(func() { started.output = &output })
 	})
 	return object{"Command": object{"CommandId": id, "Status": "Pending"}}, nil

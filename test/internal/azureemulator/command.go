@@ -74,6 +74,7 @@ func (e *Emulator) execute(c *command, vm VM, script []string) {
 		if vm.Agent != nil {
 			output = vm.Agent(script)
 		}
+		e.Ended(vm.Name, vm.Node, output)
 		if vm.Mangle != nil {
 			output.Stdout = vm.Mangle(output.Stdout)
 		}

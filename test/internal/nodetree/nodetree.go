@@ -1,6 +1,6 @@
 // Package nodetree builds the file tree of a node, on which the emulators really run the probe script.
 //
-// A script run here sees none of the host: its PATH holds a few text tools, and stand-ins for
+// A script run here sees none of the host: its PATH holds a few text tools, openssl, and stand-ins for
 // journalctl, systemctl, df, curl and kubelet that answer from the tree.
 package nodetree
 
@@ -9,9 +9,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -36,8 +38,10 @@ type Node struct {
 	Hung []string
 	// Idle is how long ago the files were last written.
 	Idle time.Duration
-	// Tools replaces text tools, and "sh", with other programs, as in {"awk": "mawk"}.
+	// Tools replaces text tools, "sh" and "openssl" with other programs, as in {"awk": "mawk"}.
 	Tools map[string]string
+	// NoOpenSSL leaves openssl out.
+	NoOpenSSL bool
 }
 
 // Unit is the state of a systemd unit.
@@ -62,6 +66,8 @@ type Curl struct {
 type Tree struct {
 	// Root is the node's "/". Files may be changed there between commands.
 	Root string
+	// Text is all its files and journals, as they were written.
+	Text string
 	dir  string
 }
 
@@ -72,6 +78,7 @@ func (n Node) Write(dir string) (*Tree, error) {
 		return nil, err
 	}
 	tree := &Tree{Root: filepath.Join(dir, "root"), dir: dir}
+	tree.Text = strings.Join(slices.AppendSeq(slices.Collect(maps.Values(n.Files)), maps.Values(n.Journals)), "\n")
 	written := time.Now().Add(-n.Idle)
 	for path, content := range n.Files {
 		path = filepath.Join(tree.Root, path)
@@ -105,7 +112,7 @@ func (t *Tree) Run(ctx context.Context, lines []string) (Output, error) {
 	bin := filepath.Join(t.dir, "bin")
 	command := exec.CommandContext(ctx, filepath.Join(bin, "sh"), "-c", strings.Join(lines, "\n"))
 	command.Dir = t.Root
-	command.Env = []string{"PATH=" + bin, "NODECLAIM_DOCTOR_ROOT=" + t.Root, "TMPDIR=" + t.Root}
+	command.Env = []string{"PATH=" + bin, "NODECLAIM_DOCTOR_ROOT=" + t.Root, "TMPDIR=" + t.Root, "HOME=" + t.Root}
 	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	command.Cancel = func() error { return syscall.Kill(-command.Process.Pid, syscall.SIGKILL) }
 	var stdout, stderr bytes.Buffer

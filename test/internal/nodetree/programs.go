@@ -13,7 +13,7 @@ import (
 	"strings"
 )
 
-// TextTools are the only programs of the host that a script can call.
+// TextTools are, with openssl, the only programs of the host that a script can call.
 var TextTools = strings.Fields("sh awk base64 cat cut date grep gzip head ls sed sleep sort stat tail timeout tr wc")
 
 const kubeletPath = "/opt/bin/kubelet"
@@ -109,7 +109,11 @@ func (n Node) writePrograms(tree *Tree) error {
 		}
 		errs = append(errs, write(path, "#!/bin/sh\n"+body, 0o700))
 	}
-	for _, tool := range TextTools {
+	tools := TextTools
+	if !n.NoOpenSSL {
+		tools = append(slices.Clip(tools), "openssl")
+	}
+	for _, tool := range tools {
 		path, err := exec.LookPath(cmp.Or(n.Tools[tool], tool))
 		if err != nil {
 			return err

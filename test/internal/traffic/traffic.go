@@ -37,6 +37,7 @@ type Log struct {
 	requests []Request
 	commands map[string]int
 	replies  []*strings.Builder
+	runs     []Run
 	faults   []*Fault
 	random   *rand.Rand
 	percent  int
@@ -126,17 +127,13 @@ func (l *Log) Commands(machine string) int {
 	return l.commands[machine]
 }
 
-// Replies returns the body of every reply sent. The probe's compressed output is there unpacked
-// as well, so that a search for a secret can find it.
+// Replies returns all that is readable in the body of each reply sent.
 func (l *Log) Replies() []string {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	var replies []string
 	for _, reply := range l.replies {
-		replies = append(replies, reply.String())
-		if unpacked := Unpack(reply.String()); unpacked != "" {
-			replies = append(replies, unpacked)
-		}
+		replies = append(replies, Readable(reply.String()))
 	}
 	return replies
 }

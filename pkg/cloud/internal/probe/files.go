@@ -77,7 +77,7 @@ func (r *fileReader) read(kind, rest string) bool {
 
 func (f *file) add(at, repeats int, text string) {
 	if strings.TrimSpace(text) != "" && len(f.lines) < mostLines {
-		f.lines = append(f.lines, evidence.Line{Number: at, Repeats: repeats, Text: printable(text)})
+		f.lines = append(f.lines, evidence.Line{Number: at, Repeats: repeats, Text: mendCuts(printable(text))})
 	}
 }
 

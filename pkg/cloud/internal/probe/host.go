@@ -31,6 +31,7 @@ type hostReader struct {
 	provisioning evidence.Provisioning
 	lastWritten  time.Time
 	api          evidence.APIServer
+	apiKnown     bool
 	apiAsked     bool
 	proxied      bool
 	// blocking names the units whose jobs kubelet waits for.
@@ -92,7 +93,8 @@ func (r *hostReader) readUnit(fields []string) {
 }
 
 func (r *hostReader) readDisk(kind, value string) {
-	percent, path, _ := strings.Cut(value, " ")
+	percent, paths, _ := strings.Cut(value, " ")
+	path, _, _ := strings.Cut(paths, " ")
 	i := slices.IndexFunc(r.host.Disks, func(disk evidence.Disk) bool { return disk.Path == path })
 	if i < 0 {
 		i = len(r.host.Disks)
@@ -109,7 +111,7 @@ func (r *hostReader) readAPIServer(line string) {
 	word, rest, _ := strings.Cut(line, " ")
 	switch word = strings.ToLower(word); {
 	case word == "host":
-		r.api.Host = rest
+		r.api.Host, r.apiKnown = rest, true
 	case word == "proxied":
 		r.proxied = true
 	case word == "exit":
@@ -134,7 +136,7 @@ func (r *hostReader) finish(bundle *evidence.Bundle) {
 		r.host.Provisioning = &r.provisioning
 	}
 	switch {
-	case r.api.Host == "":
+	case !r.apiKnown:
 		// Until provisioning names the server, the node has no address to ask.
 	case !r.apiAsked:
 		gap("the API server's answer", "curl is missing or did not end in time")

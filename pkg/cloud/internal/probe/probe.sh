@@ -1,212 +1,39 @@
 #!/bin/sh
 # nodeclaim-doctor's probe: reports why this node has not joined its cluster.
 # It writes no file and changes nothing. Its one request goes to the API server, with no
-# credentials. docs/trust.md lists what it reads and describes the reply.
+# credentials. docs/trust.md lists what it reads, and docs/reply.md describes the reply.
+#
+# A command is this file and one more line, "send KEY". That public key is the only input,
+# and "send" is the only part that prints.
 #
 # Every part prints records: a rank, a kind and fields, parted by tabs. The lowest ranks
 # are the most useful, and as many records as fit are sent.
 # shellcheck disable=SC2016 # The quoted programs are awk's.
 
 root=${NODECLAIM_DOCTOR_ROOT:-} # Empty on a node. Tests point it at a file tree.
-room=3960                       # With the frame and Azure's wrapping, under 4,096 bytes.
+room=3880                       # With the frame and Azure's wrapping, under 4,096 bytes.
 patience=4                      # Seconds that one command may take.
 LC_ALL=C
-export LC_ALL
+RANDFILE=/dev/null # Or OpenSSL 1.0.2 would write ~/.rnd.
+export LC_ALL RANDFILE
 exec 2>/dev/null
 
-# No pattern knows every secret that a script may pass to a command. So of a command that "set -x"
-# traced, only the words that are known to be harmless stay. The controller does the same.
-tracing='
-# trace_at returns where the traced command of a line starts, or 0.
+# All text goes through clean(), which makes it fit in a record. Secrets stay in it: the controller removes them.
+cleaning='
+# trace_at returns where the command starts in a line that "set -x" printed, or 0.
 function trace_at(line) {
   if (!index(line, "+ ") || !match(line, /(^ *|^[a-z-]+: |]:? |[0-9]:[0-9][0-9][^ ]* (([^ ]+ )?[^ ]+: )?|[}])\++ /)) return 0
   return substr(line, RSTART + RLENGTH) ~ /^([ -]|[^ =]+:( |$)|[^ =\047]+ +[:=] )/ ? 0 : RSTART + RLENGTH
 }
 
-# The grammar of a command says which of its words are harmless.
-function grammar_of(command) {
-  sub(/.*\//, "", command)
-  if (command ~ /^(timeout|sudo|env|exec|eval|command|nohup|time|nice|sh|bash|logs_to_events|export|local|declare|readonly)$/) return "runner"
-  if (command ~ /^(pull|fetch|_?retrycmd[a-z_]*(pull|oras)[a-z_]*)$/) return "pull"
-  if (command ~ /^(curl|wget|nc|ncat|nslookup|dig|host|ping|oras|ctr|crictl|docker|nerdctl|images?|[a-z_]*retry[a-z_]*)$/) return "network"
-  if (command ~ /^(systemctl|journalctl|modprobe|apt|apt-get|t?dnf|yum|kubeadm|nodeadm)$/) return "named"
-  return command ~ /^(echo|kubelet|exit)$/ ? command : "opaque"
-}
-
-function is_constant(word) {
-  return word ~ /^([0-9]?[0-9]?[0-9]?[0-9]?[0-9]?|[0-9][0-9]?[0-9]?[0-9]?[smh]|true|false|[][!=][][!=]?|AKS\.CSE\.[A-Za-z.]+)$/ ||
-    word ~ /^v?[0-9]+\.[0-9]+(\.[0-9]+)?(\.[0-9]+)?$/ && word !~ /[0-9][0-9][0-9][0-9]/
-}
-function is_path(word) { return word ~ /^\/(bin|boot|dev|etc|home|lib|mnt|opt|proc|root|run|sbin|sys|tmp|usr|var)(\/[A-Za-z0-9_.@*\/-]*)?$/ }
-function is_host(word) { return word ~ /^((([A-Za-z0-9-]+\.)+[a-z]+\.?|[0-9]+\.[0-9]+\.[0-9]+\.[0-9]+)(:[0-9]+)?|[a-z0-9-]+:[0-9][0-9][0-9]?[0-9]?[0-9]?)$/ }
-function is_url(word) { return word ~ /^[a-z][a-z0-9+]*:\/\// }
-function is_failure(text) { return tolower(text) ~ /error|fail|unable|cannot|can..?.?.?t |could not|timed out|refused|denied|not found/ }
-
-function reduce_url(url,   lead, authority, host, located) {
-  if (is_url(url)) { lead = substr(url, 1, index(url, "://") + 2); url = substr(url, length(lead) + 1) }
-  authority = "^([A-Za-z0-9.-]+|[[][0-9a-f:]+])(:[0-9]+)?([/?#]|$)"
-  if (url !~ authority && sub(/.*@/, "", url)) lead = lead MARK "@"
-  if (url !~ authority) return MARK
-  host = located = url
-  sub(/[\/?#].*/, "", host); sub(/[?#].*/, "", located)
-  # Only these paths cannot hold a secret.
-  if (located !~ /^[^\/]*(\/(v2\/?|healthz|livez|readyz|version)?)?$/ && (located !~ /^[A-Za-z0-9_.\/:+-]*$/ ||
-      host !~ /^((mcr|packages)\.microsoft\.com|packages\.aks\.azure\.com|acs-mirror\.azureedge\.net|[a-z]+\.k8s\.io|169\.254\.169\.254)$/))
-    return lead host "/" MARK
-  return lead located (located == url ? "" : "?" MARK)
-}
-
-function reduce_value(word,   name, value) {
-  name = substr(word, 1, index(word, "=")); value = substr(word, length(name) + 1)
-  if (is_constant(value) || is_path(value) || tolower(name) ~ /(server|server_name|host|endpoint|fqdn|record)=$/ && is_host(value)) return word
-  return name (is_url(value) ? reduce_url(value) : MARK)
-}
-
-# reduce_word returns what stays of a word, and sets the grammar of the words after it.
-function reduce_word(word, previous,   bare, host) {
-  bare = word; gsub(/\047/, "", bare)
-  if (grammar == "exit" || grammar == "kubelet" && bare ~ /^-/) return word
-  if (word ~ /^\++$/) { grammar = "start"; return word }
-  if (previous == "--kubelet-extra-args" || tolower(bare) ~ /^([a-z_]*kubelet[a-z_]*(flags|args|labels)\+?|--kubelet-extra-args)=/) {
-    grammar = "kubelet"; return word
-  }
-  if (grammar ~ /start|assigned|runner/ && bare ~ /^[A-Za-z_][A-Za-z0-9_]*\+?=/) { grammar = "assigned"; return reduce_value(bare) }
-  if (grammar == "start") { grammar = grammar_of(bare); return bare ~ /^[A-Za-z0-9_.\/:-]+$/ || is_constant(bare) ? word : MARK }
-  if (bare ~ /^--?[a-z][a-z0-9-]*=/) return reduce_value(bare)
-  if (grammar == "runner" && is_path(bare)) grammar = grammar_of(bare)
-  if (is_path(bare) || bare ~ /^(--[a-z][a-z0-9-]*|-[A-Za-z]|-[A-OQ-Za-oq-z][A-Za-z][A-Za-z]?[A-Za-z]?[A-Za-z]?)$/) return word
-  if (is_url(bare)) return reduce_url(bare)
-  if (previous ~ /^(-[beE]|-[A-Za-z]*[dFHpPuU]|--.*(pass|user|token|secret|key|cred|data|header|auth|code|cookie).*)$/) return MARK
-  if (is_constant(bare)) return word
-  if (grammar == "runner" && word ~ /^\047[^\047]* [^\047]*\047$/) { word = "\047" reduce_command(bare) "\047"; grammar = "opaque"; return word }
-  if (bare ~ /^([a-z_][a-z_-]*|[A-Za-z0-9_.\/-]+\.sh)$/ && (grammar == "runner" || grammar ~ /network|assigned/ && grammar_of(bare) != "opaque")) {
-    grammar = grammar_of(bare); return word
-  }
-  host = bare; sub(/\/.*/, "", host)
-  if (grammar == "named" && bare ~ /^[A-Za-z0-9][A-Za-z0-9_@.:-]*$/ || grammar ~ /network|pull/ && is_host(bare) ||
-      grammar == "pull" && is_host(host) && bare ~ /^[^\/]*\/[a-z0-9_.\/-]+(:[A-Za-z0-9_.-]+)?(@sha256:[0-9a-f]+)?$/ ||
-      grammar == "echo" && is_failure(bare) && bare ~ /^[A-Za-z]+([ ,.:;-]+([A-Za-z][a-z]*|[A-Z][A-Z][A-Z]?[A-Z]?[A-Z]?|[0-9][0-9]?[0-9]?))+[.!]*$/)
-    return word
-  if (grammar == "network" && is_host(host)) return reduce_url(bare)
-  if (grammar == "runner") grammar = "assigned"
-  return MARK
-}
-
-function reduce_command(command,   word, previous, kept, done) {
-  while (match(command, /(\047[^\047]*(\047|$)|\\.?|[^ \047\\])+/)) {
-    word = substr(command, RSTART, RLENGTH); command = substr(command, RSTART + RLENGTH)
-    kept = reduce_word(word, previous)
-    if (kept != MARK || done !~ /\[REDACTED]$/) done = done (done == "" ? "" : " ") kept
-    previous = word
-  }
-  return done
-}
-
-function reduce_trace(line,   at) {
-  if (!(at = trace_at(line))) return line
-  grammar = "start"
-  return substr(line, 1, at - 1) reduce_command(substr(line, at))
-}
-
-function odd_quotes(text) { gsub(/\047\\\047\047/, "", text); return gsub(/\047/, "", text) % 2 }
-
-# in_quotes is whether this line goes on with a quoted word of a traced command. An error that a script keeps in a variable stays.
-function in_quotes(   at) {
-  if (quoted_lines > 0 && index($0 " ", quoted_tag) && !trace_at($0)) {
-    quoted_lines = odd_quotes($0) ? 0 : quoted_lines - 1
-    return !is_failure($0)
-  }
-  if (!index($0, "+ ") || !quoted_lines && !index($0, "\047") || !(at = trace_at($0))) return 0
-  quoted_lines = $0 ~ /[ =]\047/ && odd_quotes($0) ? 100 : 0
-  # In a journal, other writers may come between.
-  quoted_tag = match(substr($0, 1, at - 1), /[^ ]+: \++ $/) ? substr($0, RSTART, index(substr($0, RSTART), " ")) : " "
-  return 0
-}
-'
-
-# All text that leaves the node goes through clean(), which removes secrets.
-cleaning=$tracing'
-function times(text, n,   all) { while (n-- > 0) all = all text; return all }
-
-# hide replaces each secret that stands between lead and trail (one character, or none), unless the pattern harmless matches there.
-function hide(line, lead, secret, trail, harmless,   done, hay, start, end) {
-  hay = tolower(line)
-  while (match(hay, "(" lead ")(" secret ")" trail)) {
-    start = RSTART
-    end = RSTART + RLENGTH - (trail != "")
-    if (match(substr(hay, start, end - start - 1), "^(" lead ")")) start += RLENGTH
-    done = done (harmless != "" && substr(hay, start) ~ "^(" harmless ")" ? substr(line, 1, end - 1) : substr(line, 1, start - 1) MARK)
-    line = substr(line, end)
-    hay = substr(hay, end)
-  }
-  return done line
-}
-
-function hide_named(line,   name, is, word, setting, harmless, complaint) {
-  name = "(" SECRET_NAME "|_content|custom_data|signature|certificate[-_]?key)"
-  setting = "(" name "|[^a-z](pass|pwd?|creds|pat)|_credentials|_key)"
-  is = "(\\\\*[\"\047] *: *| ?= ?)"
-  word = "[^ \"\047\\\\]"
-  harmless = "(true|false|null|none|msi)([ ,;\"\\\\]|:(prefer)?no)|/(etc|var|run|opt|home|root|tmp|usr)/|[[]redacted] |kube-system/"
-  complaint = harmless "|(not?|failed|error|unauthorized|forbidden|invalid|cannot|could|unable|expired|missing|unknown|permission|context|open)[ :,.]"
-  line = hide(line, "((" setting "|[^a-z-]auth)" is "|" name ": *)\\\\*\"", "[^\" \\\\]([^\"]|\\\\\")*[^\"\\\\]", "", harmless)
-  line = hide(line, "(" setting is "|" name ": *)\047", "[^\047 ][^\047]*", "", harmless)
-  line = hide(line, "^ +[a-z_.-]*pass(word|wd|phrase)(=|: +)", "[^ \"\047][^=]*", " $", complaint)
-  line = hide(line, setting "(=| = )|[?&;]sig=|u0026sig=|password\"?:", word "+", "", harmless)
-  line = hide(line, "--[a-z-]*(" name "|creds) +", "[^ \"\047\\\\-]" word "*", "", harmless "|flag ")
-  line = hide(line, "(^|]: )[ -]*[a-z_.-]*" name ": +|password: +", word "+", "", complaint)
-  # In prose, "token: " is more often followed by a cause than by a token.
-  line = hide(line, name ": +", "[^ :\"]" "[^ :\"]*[0-9~][^ :\"]*[a-z=][^ :\"]*", "[ \"]")
-  line = hide(line, name "\\\\*\", ?\\\\*\"value\\\\*\": ?\\\\*\"", "[^\"\\\\]+", "")
-  line = hide(line, "authorization[\"\047]? *[:=] *[[]?[\"\047]?(bearer|basic|token|negotiate|sharedkey) +", word "+", "")
-  return hide(line, "bearer +", times(word, 12) "+", "", "[a-z]+[ ,.]")
-}
-
-# hide_encoded removes long base64, in which capitals are both many and scattered, and long hexadecimal that is no digest or ID.
-function hide_encoded(line,   done, run, size, capitals, groups, secret) {
+# drop_blobs leaves out long base64 and hexadecimal, which gzip cannot shrink. Paths, IDs and digests stay.
+function drop_blobs(line,   done, run, size, capitals, groups) {
   while (match(line, LONG_RUN)) {
     done = done substr(line, 1, RSTART - 1); run = capitals = groups = substr(line, RSTART, RLENGTH); line = substr(line, RSTART + RLENGTH)
     size = length(run)
-    secret = gsub(/[A-Z]/, "", capitals) * 4 >= size && gsub(/[A-Z]+/, "", groups) * 8 >= size && run ~ /[a-z]/ ||
-      size >= 60 && run !~ /\// && done !~ /(sha256[:=-]|sha512:|container |I[Dd]="?)$/
-    done = done (secret ? MARK : run)
-    if (secret) sub(/^=+/, "", line)
+    done = done (gsub(/[A-Z]/, "", capitals) * 4 >= size && gsub(/[A-Z]+/, "", groups) * 7 >= size || size > 128 && run !~ /[\/_-]/ ? "[...]" : run)
   }
   return done line
-}
-
-# hide_tokens removes the secret half of each bootstrap token, but not a like part of a host name.
-function hide_tokens(line,   done, token) {
-  while (match(line, BOOTSTRAP_TOKEN)) {
-    done = done substr(line, 1, RSTART - 1); token = substr(line, RSTART, RLENGTH); line = substr(line, RSTART + RLENGTH)
-    if ((done ~ /(\\[nt]|%20)$/ || done !~ /([A-Za-z0-9.-]|:\/\/)$/) && line !~ /^([A-Za-z0-9]|[.-][a-z0-9])/ &&
-        (token ~ /[0-9]/ || tolower(done) ~ /token/))
-      token = substr(token, 1, 7) MARK
-    done = done token
-  }
-  return done line
-}
-
-function redact(line) {
-  line = " " reduce_trace(line) " "
-  if (line ~ /@/) {
-    line = hide(line, "://", "[^ /@]+|[^ /@:]*:[^ ]*", "@", "[^ /@:]+:[0-9]+/")
-    line = hide(line, "(proxy[a-z_]*[=: ]| -x )[\"\047]?", "[^ /@:=\"\047]+:[^ /][^ ]*", "@")
-  }
-  if (tolower(line) ~ /token|secret|pass|pw|key|sig|_content|_data|auth|bearer|connection_?string|cred|pat=|activation|assertion|protected/)
-    line = hide_named(line)
-  if (line ~ / -[pUu] |user /) {
-    line = hide(line, " (-u|--user|--proxy-user) +[\"\047]?[^ :]+:", "[^ ]+", "")
-    line = hide(line, " login( [^ ]+)* -p +", "[^ ]+", "")
-  }
-  if (line ~ /hook/) line = hide(line, "://(hooks[.][^ /]+|[^ /]+[.]webhook[.][^ /]+|[^ /]+/api/webhooks)/", "[^ \"]+", "")
-  # JSON web tokens and EKS tokens; AWS key IDs and Entra secrets; the tokens of well-known services.
-  gsub(/eyJ[A-Za-z0-9_-]+\.[A-Za-z0-9_.-]+|k8s-aws-v1\.[A-Za-z0-9_-]+/, MARK, line)
-  if (line ~ /A[KS]IA|Q~/) gsub(/A[KS]IA[A-Z0-9][A-Z0-9][A-Z0-9][A-Z0-9]+|[A-Za-z0-9_.~-]+[0-9]Q~[A-Za-z0-9_.~-]+/, MARK, line)
-  gsub(/(gh[pos]_|github_pat_|dckr_pat_|glpat-|xox[abp]-|tskey-|hvs\.|AIza)[A-Za-z0-9_-][A-Za-z0-9_-]+/, MARK, line)
-  gsub(/-----BEGIN [A-Z ]*PRIVATE KEY.*/, MARK " ", line)
-  line = hide_encoded(hide_tokens(line))
-  return substr(line, 2, length(line) - 2)
 }
 
 # clip keeps both ends, since a Go error ends in its cause, and leaves no part of a word.
@@ -216,44 +43,17 @@ function clip(line, most,   head, tail) {
   tail = substr(line, length(line) - int(most * 0.55) + 1)
   sub(/[^ ]*$/, "", head)
   sub(/^[^ ]*/, "", tail)
-  return head "[...]" tail
+  return head "[cut]" tail
 }
 
 function clean(line, most) {
   line = clip(line, 8000)
   gsub(/\033\[[0-9;]*[A-Za-z]|\r|\342\200\213/, "", line)
-  gsub(/[^ -~]/, " ", line)
-  return clip(redact(line), most)
+  gsub(/[^ -~\200-\377]/, " ", line)
+  return clip(drop_blobs(line), most)
 }
 
-# in_key is whether this line is part of a private key that spans lines.
-function in_key() {
-  if (key_lines > 0 && $0 ~ /(^|[ \t])[A-Za-z0-9+\/=]+\r?$/) return key_lines--
-  key_lines = index($0, "PRIVATE KEY-----") && $0 !~ /-----END/ ? 100 : 0
-  return 0
-}
-
-# in_yaml is whether this line is a value that an earlier one named as a secret: "password: |", or "name: A_TOKEN".
-function in_yaml(   named) {
-  if (block_indent && match($0, /^ */) && RLENGTH >= block_indent) return 1
-  named = announced; block_indent = announced = 0
-  if (named && $0 ~ /^ *"?[vV]alue"?: /) return 1
-  if ($0 !~ /^[ "-]*([nN]ame"?: |[A-Za-z_.-]+: +[|>])/) return 0
-  announced = tolower($0) ~ SECRET_NAME "\"?,?$"
-  if (tolower($0) ~ SECRET_NAME ": +[|>]" && match($0, /^[ -]*/)) block_indent = RLENGTH + 1
-  return 0
-}
-
-# Each of the three must see every line.
-function in_secret() { return in_key() + in_quotes() + in_yaml() }
-
-BEGIN {
-  OFS = "\t"; MARK = "[REDACTED]"
-  SECRET_NAME = "(token|secret|secret_?(string|id)|password|passwd|passphrase|key-data|connection_?string|activation_?code|client_?assertion|" \
-    "protectedsettings|(access|account|private|api|secret|shared|subscription|auth|license|encryption)[-_]?key)"
-  LONG_RUN = times("[A-Za-z0-9+/]", 40) "+"
-  BOOTSTRAP_TOKEN = times("[a-z0-9]", 6) "[.]" times("[a-z0-9]", 16)
-}
+BEGIN { OFS = "\t"; LONG_RUN = sprintf("%60s+", ""); gsub(/ /, "[A-Za-z0-9+/_-]", LONG_RUN) }
 '
 
 # The lines that the rules know. An entry is a kind, the lines that it takes, and a name. It takes lines of (k)ubelet, the
@@ -1060,6 +860,44 @@ function matches(class,   i, end, entry, tried, found) {
 
 # Folds a log into the first and last line of each shape, and ranks the shapes.
 folding=$matching'
+function odd_quotes(text) { gsub(/\047\\\047\047/, "", text); return gsub(/\047/, "", text) % 2 }
+function opens_quote(line) { return index(line, "\047") && trace_at(line) && line ~ /[ =]\047/ && odd_quotes(line) }
+
+# in_quotes finds the further lines of a quoted word of a traced command. An error that a script keeps in a variable stands alone.
+function in_quotes(   at) {
+  if (quoted_lines > 0 && index($0 " ", quoted_tag) && !trace_at($0)) {
+    quoted_lines = odd_quotes($0) ? 0 : quoted_lines - 1
+    return tolower($0) !~ /error|fail|unable|cannot|can..?.?.?t |could not|timed out|refused|denied|not found/
+  }
+  if (!index($0, "+ ") || !quoted_lines && !index($0, "\047") || !(at = trace_at($0))) return 0
+  quoted_lines = opens_quote($0) ? 100 : 0
+  # In a journal, other writers may come between.
+  quoted_tag = match(substr($0, 1, at - 1), /[^ ]+: \++ $/) ? substr($0, RSTART, index(substr($0, RSTART), " ")) : " "
+  return 0
+}
+
+# in_pem finds the body of a key or a certificate.
+function in_pem() {
+  if (pem_lines > 0 && $0 ~ /(^|[ \t])[A-Za-z0-9+\/=]+\r?$/) return pem_lines--
+  pem_lines = index($0, "-----BEGIN ") && $0 !~ /-----END/ ? 100 : 0
+  return 0
+}
+
+# in_value finds a value whose name is on an earlier line: a YAML block, "value:" under "name:", or a lone word after a colon.
+function in_value(   text, named) {
+  named = naming; naming = $0 ~ /([:=\\]|[|>][-+]?) *\r?$/
+  if (!named && !naming && !block_indent && !index($0, "alue")) return 0
+  text = $0
+  sub(/^[^ ]+ [^ ]+ [^ ]+\[[0-9]+]: /, "", text)
+  if (block_indent && match(text, /^ */) && (RLENGTH >= block_indent || RLENGTH == length(text))) return 1
+  block_indent = text ~ /^[ -]*[A-Za-z0-9_.-]+: +[|>][-+]?\r?$/ && match(text, /^[ -]*/) ? RLENGTH + 1 : 0
+  return text ~ /^ *"?[vV]alue"?: / || named && !naming && text ~ /^[ \t]*[^ ]+ *\r?$/
+}
+
+# Lines are chosen one by one. So one that only goes on from another is never chosen: without that other,
+# the controller could not tell that it is a secret. Each of the three must see every line.
+function continues() { return in_quotes() + in_pem() + in_value() }
+
 # kind_of sorts a line by its own words, which is all that there is to go by for an error that no rule knows.
 function kind_of(line) {
   if (line ~ /] flag: --|(^|: )  +(-[a-z], )?--[a-z]|^ci-info|"exitcode":|should be set via the config file/) return "chatter"
@@ -1092,7 +930,9 @@ function note(id) {
 # Kubelet prints the whole of an event that it could not send, after the error that matters.
 function cell(at, repeats, line) {
   sub(/ event="&Event[{].*/, "", line)
-  return at OFS repeats OFS clean(line, rank <= 20 ? 900 : 500)
+  line = clean(line, rank <= 20 ? 900 : 500)
+  # A quote that stayed open would take in the next line that is sent.
+  return at OFS repeats OFS line (opens_quote(line) ? "\047" : "")
 }
 
 # context is a line that tells what another means: the traced command that printed it, or its neighbour.
@@ -1159,7 +999,7 @@ BEGIN {
   for (i = 1; i in table; i += 3) { base[table[i]] = table[i + 1]; step[table[i]] = table[i + 2] }
 }
 /<probe: [a-z]+>$/ { sub(/.*<probe: /, ""); sub(/>/, ""); print 0, "gap", name, $0; marks++; next }
-in_secret() || $0 == "" { next }
+continues() || $0 == "" { next }
 {
   if (length($0) > 8000) $0 = clip($0, 7900)
   after[previous_id = id] = $0
@@ -1256,7 +1096,9 @@ BEGIN { LONG = 2800 }
 FNR == 1 { flush(); name = clean(substr(FILENAME, length(root) + 1), 200); text = short = ""; size = 0 }
 {
   lines = FNR
-  skip = in_secret() || /^[ \t]*#/ || name ~ /\.(service|conf)$/ && !/^(\[Service|Environment|ExecStart=|Condition|[ \t])/
+  # An indented line goes with the setting that it continues.
+  if (FNR == 1 || /^[^ \t#]/) unwanted = name ~ /\.(service|conf)$/ && !/^(\[Service|Environment|ExecStart=|Condition|[ \t])/
+  skip = unwanted || /^[ \t]*#/
   if (length(short) >= 16000) next
   line = skip ? "" : clean($0, 5000)
   text = text OFS line; size += skip ? 0 : length($0)
@@ -1400,8 +1242,9 @@ units() {
 disks() {
   for path in / /var/lib/kubelet /var/lib/containerd /var/log; do
     [ -d "$root$path" ] || continue
+    echo "$path"
     bounded df -P "$2" "$root$path" || break
-  done | awk '$5 ~ /^[0-9]+%$/ && !seen[$6]++ { print $5 + 0, $6 }' | fact "$1"
+  done | awk 'NF == 1 { path = $1 } $5 ~ /^[0-9]+%$/ && !seen[$6]++ { print $5 + 0, $6, path }' | fact "$1"
 }
 
 # Of each kubeconfig, only the address of the server is taken.
@@ -1421,7 +1264,8 @@ traced_address() {
       /\+ logs_to_events AKS\.CSE\.apiserver/ { found = $NF ~ /^[0-9]+$/ ? $(NF - 1) ":" $NF : $NF }
       match($0, /(API_SERVER_NAME=|--apiserver-endpoint[= ])[^ ]+/) { found = substr($0, RSTART, RLENGTH); sub(/^[^= ]*./, "", found) }
       /kubeadm join / && match($0, / [A-Za-z0-9.-]+:[0-9]+( |$)/) { found = substr($0, RSTART, RLENGTH) }
-      { gsub(/^https:\/\/| |\/$/, "", found); if (is_host(found)) address = found }
+      { gsub(/^https:\/\/| |\/$/, "", found) }
+      found ~ /^((([A-Za-z0-9-]+\.)+[a-z]+\.?|[0-9]+\.[0-9]+\.[0-9]+\.[0-9]+)(:[0-9]+)?|[a-z0-9-]+:[0-9][0-9][0-9]?[0-9]?[0-9]?)$/ { address = found }
       END { print address }'
 }
 
@@ -1515,4 +1359,42 @@ for _ in 1 2 3 4; do
   if [ "$fitting" -eq "$all" ] || [ ${#reply} -gt $((room - 250)) ]; then break; fi
   records=$(printf '%s\n' "$records" | sed "$((fitting + 1))d")
 done
-echo "nodeclaim-doctor/1 ${#reply} $reply end"
+
+# What a node that cannot encrypt may send: numbers, states, and names that stand in this script.
+measuring='
+function unit(id) {
+  if (id ~ /^(kubelet|containerd|crio|nodeadm-config|nodeadm-run|aks-node-controller|secure-tls-bootstrap)\.service$/) return id
+  if (!(id in alias)) alias[id] = "withheld-" (++aliases)
+  return alias[id]
+}
+/^(clock|uptime|written|aks)\t[0-9]+$|^(aks|cloud-init)\t(running|done|error)$|^kubelet\tmissing$|^api\t(proxied|exit [0-9]+)$/
+/^api\t[Dd]ate: [A-Z][a-z][a-z], [0-9]+ [A-Z][a-z][a-z] [0-9]+ [0-9:]+ GMT$/
+/^api\thost / { print "api\thost" }
+match($0, /^kubelet\tKubernetes v[0-9]+\.[0-9]+\.[0-9]+|^api\tHTTP\/[0-9.]+ [0-9]+/) { print substr($0, 1, RLENGTH) }
+/^(space|inodes)\t[0-9]+ [^ ]+ \/(var\/(lib\/kubelet|lib\/containerd|log))?$/ { print $1 "\t" $2, $4 }
+/^unit\t[^ ]+ [a-z-]+ [a-z-]+ [a-z-]+ [a-z-]+ [0-9]+ [01]$/ { print "unit\t" unit($2), $3, $4, $5, $6, $7, $8 }
+/^blocks-kubelet\t/ { print $1 "\t" unit($2) }'
+
+# crypto ARGUMENT...: what openssl prints, as base64. A failure makes that too long for any use.
+crypto() { { bounded openssl "$@" || printf '%4096s' ''; } | base64 | tr -d '\n'; }
+
+# encrypt KEY agrees on a secret with that key (ECDH), and sets $sender and $payload. Secrets pass only through pipes.
+# Each result must have its exact length, since an empty secret would encrypt too.
+encrypt() {
+  private=$(bounded openssl ecparam -name prime256v1 -genkey -noout) || return
+  sender=$(printf '%s\n' "$private" | crypto pkey -pubout -outform DER)
+  secret=$(echo "$1" | base64 -d | { printf '%s\n' "$private" | crypto pkeyutl -derive -inkey /dev/stdin -peerform DER -peerkey /dev/fd/3; } 3<&0)
+  [ ${#sender} -eq 124 ] && [ ${#secret} -eq 44 ] || return
+  payload=$(echo "$secret" | { echo "$reply" | base64 -d | crypto enc -aes-256-ctr -md sha256 -nosalt -pass fd:3; } 3<&0)
+  [ ${#payload} -eq ${#reply} ] && [ "$payload" != "$reply" ]
+}
+
+# send KEY prints the reply. Twelve characters of the key tell which command it answers.
+send() {
+  if ! encrypt "$1"; then
+    if command -v openssl >/dev/null; then sender=openssl-failed; else sender=openssl-missing; fi
+    records=$(printf '%s\n' "$records" | awk "$measuring")
+    payload=$(pack 500)
+  fi
+  echo "nodeclaim-doctor/2 $(echo "$1" | cut -c 41-52) $sender ${#payload} $payload end"
+}
