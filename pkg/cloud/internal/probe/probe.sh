@@ -902,7 +902,7 @@ function continues() { return in_quotes() + in_pem() + in_value() }
 function kind_of(line) {
   if (line ~ /] flag: --|(^|: )  +(-[a-z], )?--[a-z]|^ci-info|"exitcode":|should be set via the config file/) return "chatter"
   if (trace_at(line)) {
-    if (line ~ /\+ (\047?\[|(local|return|shift|break|continue|date|echo|true|for|seq|check_cse_timeout)( |$)|[a-z_0-9]+\+?=)/) return "bookkeeping"
+    if (line ~ /\+ (\047?\[|(local|return|shift|break|continue|date|echo|true|for|seq|jq -n|check_cse_timeout)( |$)|[a-z_0-9]+\+?=)/) return "bookkeeping"
     return line ~ /\+ exit [1-9]/ ? "fatal" : "command"
   }
   if (line ~ /level=info/ || line ~ /(^| )i[0-9][0-9][0-9][0-9] / && line !~ /err=|] "?(fail|error|unable)/) return "info"
