@@ -38,6 +38,8 @@ type File struct {
 	Lines []Line `json:"lines,omitempty"`
 	// Dropped counts the lines that were left out to bound the size.
 	Dropped int `json:"dropped,omitempty"`
+	// WrappedAt is the width at which a terminal or a chat had broken the lines, which have been joined again.
+	WrappedAt int `json:"wrappedAt,omitempty"`
 }
 
 // Line is one line of a File. Lines are in the order in which they were written.

@@ -1,40 +1,107 @@
 package evidence
 
 import (
+	"bytes"
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/evidence/internal/objects"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/evidence/internal/plain"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/internal/lenientyaml"
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/internal/redact"
 )
 
-// maxExtracted bounds the objects, and the events, that one file yields. The rest stay as text.
-const maxExtracted = 2000
+const (
+	// maxObjects bounds the objects and events of all files together.
+	maxObjects = 200_000
+	// maxOutlined is the size up to which a file is parsed at once, which forgives more than taking it an object at a time.
+	maxOutlined = 128 << 10
+)
 
-// extract finds the Kubernetes objects, the events and the instance view in a file's clean lines.
-// Unless the file is whole it reads only tables, since fields of different objects would run together.
-func extract(source string, lines []plain.Line, whole bool) *Bundle {
-	found := &Bundle{}
-	if whole && slices.ContainsFunc(lines, mayBeStructured) {
-		found.extractFrom(lenientyaml.Outline(lines))
-	}
-	for _, line := range lines {
-		if event, ok := eventRow(line); ok {
-			found.Events = append(found.Events, event)
-		} else if request, ok := signingRequestRow(line); ok {
-			found.Objects = append(found.Objects, request)
+// extractor finds the Kubernetes objects, the events and the instance view in a file's lines.
+type extractor struct {
+	splitter objects.Splitter
+	found    Bundle
+}
+
+// newExtractor reads objects one at a time, and the rows of kubectl's tables.
+func newExtractor() *extractor {
+	e := &extractor{}
+	e.splitter.Object = func(lines []plain.Line) { e.outline(plain.Clean(lines)) }
+	e.splitter.Other = func(number int, text []byte) {
+		if mayBeRow(text) {
+			e.row(plain.Line{Number: number, Text: string(text)})
 		}
 	}
-	found.Objects, found.Events = ends(found.Objects, maxExtracted), ends(found.Events, maxExtracted)
-	for i := range found.Objects {
-		found.Objects[i].Source = source
+	return e
+}
+
+func (e *extractor) line(number int, text []byte) {
+	if bytes.IndexByte(text[:min(len(text), 48)], 0x1b) >= 0 {
+		text = []byte(redact.StripControls(string(text)))
 	}
-	for i := range found.Events {
-		found.Events[i].Source = source
+	e.splitter.Line(number, text)
+}
+
+// extractAll is for the clean lines of a whole file, where it finds fragments of objects too.
+func extractAll(lines []plain.Line) *extractor {
+	e := newExtractor()
+	var size int
+	for _, line := range lines {
+		size += len(line.Text)
 	}
-	found.Redact()
-	return found
+	var rest []plain.Line
+	if size <= maxOutlined {
+		// The splitter still tells whether a list ends.
+		rest, e.splitter.Object, e.splitter.Other = lines, func([]plain.Line) {}, func(int, []byte) {}
+	} else {
+		e.splitter.Other = func(number int, text []byte) { rest = append(rest, plain.Line{Number: number, Text: string(text)}) }
+	}
+	for _, line := range lines {
+		e.splitter.Line(line.Number, []byte(line.Text))
+	}
+	e.splitter.Flush()
+	e.outline(rest)
+	return e
+}
+
+func (e *extractor) isFull() bool { return len(e.found.Objects)+len(e.found.Events) > maxObjects }
+
+// outline reads the objects in some lines, and the rows among them.
+func (e *extractor) outline(lines []plain.Line) {
+	if e.isFull() {
+		return
+	}
+	b := &e.found
+	first := len(b.Objects)
+	if slices.ContainsFunc(lines, mayBeStructured) {
+		b.extractFrom(lenientyaml.Outline(lines))
+	}
+	described, events := b.Objects[first:], len(b.Events)
+	for _, line := range lines {
+		e.row(line)
+	}
+	// Only a sample of a large file's lines is kept, so its events cannot be placed by them.
+	if len(described) == 1 && isNodeKind(described[0].Kind) {
+		for i := range b.Events[events:] {
+			if event := &b.Events[events+i]; event.Regarding == "" && event.Line > described[0].Line {
+				event.Regarding = described[0].Name
+			}
+		}
+	}
+}
+
+func (e *extractor) row(line plain.Line) {
+	if e.isFull() {
+		return
+	}
+	if event, ok := eventRow(line); ok {
+		e.found.Events = append(e.found.Events, event)
+	} else if request, ok := signingRequestRow(line); ok {
+		e.found.Objects = append(e.found.Objects, request)
+	}
 }
 
 var structuredStart = regexp.MustCompile(`^(?i:"?(?:kind|name|type|conditions|taints|provider ?id|statuses|user ?data|ami ?family)"? ?:)`)
@@ -56,8 +123,10 @@ func (b *Bundle) extractFrom(parent *lenientyaml.Node) {
 		case document.Get("items") != nil:
 			b.extractFrom(&lenientyaml.Node{Children: document.List("items")})
 		case isInstanceView(document):
-			if b.Instance == nil {
-				b.Instance = readInstanceView(document)
+			if instance := readInstanceView(document); b.Instance == nil {
+				b.Instance = instance
+			} else if instance.Name != b.Instance.Name && len(b.Gaps) == 0 {
+				b.Gaps = []Gap{{What: "the state of " + cmp.Or(instance.Name, "a second machine"), Why: errOtherMachine.Error()}}
 			}
 		case document.Text("kind") == "Event":
 			b.Events = append(b.Events, readEvent(document))

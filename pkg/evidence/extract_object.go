@@ -14,6 +14,11 @@ const signingRequestKind = "CertificateSigningRequest"
 // relevantKind matches the kinds that have a part in a node's joining. A Pod's Ready says nothing of it.
 var relevantKind = regexp.MustCompile(`^(?:Node|NodeClaim|NodePool|\w+NodeClass|\w*Machine(?:Pool)?|KubeadmConfig|CertificateSigningRequest)$`)
 
+// isNodeKind is whether an object of the kind stands for one node. Tables write the kind in lower case.
+func isNodeKind(kind string) bool {
+	return strings.EqualFold(kind, "Node") || strings.EqualFold(kind, "NodeClaim") || strings.EqualFold(kind, "Machine")
+}
+
 // field finds a key in the spec, in the status or, as in a fragment and in a described Node, at the top.
 func field(document *lenientyaml.Node, path ...string) *lenientyaml.Node {
 	return cmp.Or(document.Get("spec").Get(path...), document.Get("status").Get(path...), document.Get(path...))
@@ -204,12 +209,17 @@ func (o *Object) setRequestState(summary string, line int) {
 
 func readEvent(document *lenientyaml.Node) Event {
 	message := cmp.Or(document.Get("message"), document.Get("note"), document)
+	var regarding string
+	if object := cmp.Or(document.Get("involvedobject"), document.Get("regarding")); isNodeKind(object.Text("kind")) {
+		regarding = object.Text("name")
+	}
 	return Event{
-		Type:    document.Text("type"),
-		Reason:  document.Text("reason"),
-		Message: message.Value,
-		At:      parseTime(cmp.Or(document.Text("series", "lastobservedtime"), document.Text("lasttimestamp"), document.Text("eventtime"), document.Text("deprecatedlasttimestamp"))),
-		Line:    message.Line,
+		Regarding: regarding,
+		Type:      document.Text("type"),
+		Reason:    document.Text("reason"),
+		Message:   message.Value,
+		At:        parseTime(cmp.Or(document.Text("series", "lastobservedtime"), document.Text("lasttimestamp"), document.Text("eventtime"), document.Text("deprecatedlasttimestamp"))),
+		Line:      message.Line,
 	}
 }
 

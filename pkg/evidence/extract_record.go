@@ -6,7 +6,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/evidence/internal/plain"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/internal/lenientyaml"
@@ -37,7 +36,7 @@ var (
 // takeRecords finds the saved Diagnoses in a file's clean lines, and returns the other lines.
 // A Diagnosis quotes its proof and names its cause, which rules must not take for the node's words.
 func takeRecords(source string, lines []plain.Line) (records []record, rest []plain.Line) {
-	spread := plain.Spread(unwrapRecords(lines), " ", func(text string) bool { return strings.Contains(text, `"machineTimeWasted"`) })
+	spread := plain.Spread(lines, " ", func(text string) bool { return strings.Contains(text, `"machineTimeWasted"`) })
 	// The outline is to locate by index, since lines that were spread share a number.
 	indexed := make([]plain.Line, len(spread))
 	for i, line := range spread {
@@ -64,35 +63,7 @@ func takeRecords(source string, lines []plain.Line) (records []record, rest []pl
 	return records, rest
 }
 
-var (
-	evidenceStart = regexp.MustCompile(`^\s*"?[eE]vidence"?: +"?H4sI`)
-	base64Line    = regexp.MustCompile(`^[A-Za-z0-9+/=]+$`)
-)
-
-// unwrapRecords joins the lines that a terminal broke. The evidence is the longest line by far, and so shows its width.
-func unwrapRecords(lines []plain.Line) []plain.Line {
-	at := slices.IndexFunc(lines, func(line plain.Line) bool { return evidenceStart.MatchString(line.Text) })
-	if at < 0 || at+1 == len(lines) || len(lines[at+1].Text) != len(lines[at].Text) || !base64Line.MatchString(lines[at+1].Text) {
-		return lines
-	}
-	width := len(lines[at].Text)
-	var out []plain.Line
-	for i := 0; i < len(lines); i++ {
-		var text strings.Builder
-		number := lines[i].Number
-		for ; ; i++ {
-			text.WriteString(lines[i].Text)
-			// A space in the last column has been trimmed, and a line that starts with two is no continuation.
-			short := width - utf8.RuneCountInString(lines[i].Text)
-			if short < 0 || short > 1 || i+1 == len(lines) || strings.HasPrefix(lines[i+1].Text, "  ") {
-				break
-			}
-			text.WriteString(" "[:short])
-		}
-		out = append(out, plain.Line{Number: number, Text: text.String()})
-	}
-	return out
-}
+var base64Line = regexp.MustCompile(`^[A-Za-z0-9+/=]+$`)
 
 // recordSpan is a Diagnosis, and the range of lines that it takes.
 type recordSpan struct {

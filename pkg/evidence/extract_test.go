@@ -142,9 +142,9 @@ func TestKubectlSession(t *testing.T) {
 			{Kind: signingRequestKind, Name: "csr-bbbbb", Request: &SigningRequest{"kubernetes.io/kubelet-serving", "system:node:node-1", false}},
 		},
 		Events: []Event{
-			{Type: "Normal", Reason: "Launched", Message: "it launched", At: second(2)},
-			{Type: "Warning", Reason: "InvalidDiskCapacity", Message: "invalid capacity 0"},
-			{Type: "Warning", Reason: "InsufficientCapacityError", Message: "no capacity"},
+			{Type: "Normal", Reason: "Launched", Message: "it launched", At: second(2), Regarding: "default-x7k2p"},
+			{Type: "Warning", Reason: "InvalidDiskCapacity", Message: "invalid capacity 0", AgeSeconds: 540},
+			{Type: "Warning", Reason: "InsufficientCapacityError", Message: "no capacity", AgeSeconds: 12, Regarding: "default-x7k2p"},
 		},
 	}
 	if diff := cmp.Diff(want, readText(t, object("session.txt")), ignorePlaces, cmpopts.IgnoreFields(Bundle{}, "FormatVersion", "Files")); diff != "" {

@@ -61,4 +61,9 @@ type Event struct {
 	At      time.Time `json:"at,omitzero"`
 	Source  string    `json:"source,omitempty"`
 	Line    int       `json:"line,omitempty"`
+
+	// Regarding names the Node, claim or Machine of an event that was read from a file, if that says.
+	Regarding string `json:"regarding,omitempty"`
+	// AgeSeconds stands in for At in kubectl's tables, and compares only within one.
+	AgeSeconds int `json:"ageSeconds,omitempty"`
 }

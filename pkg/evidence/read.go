@@ -6,10 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/evidence/internal/plain"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/evidence/internal/sample"
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/evidence/internal/wrap"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/internal/walk"
 )
 
@@ -36,9 +38,9 @@ func Read(ctx context.Context, paths []string, options ReadOptions) (*Bundle, er
 	recorded, leftOut := chooseRecord(r.records)
 	if recorded != nil {
 		r.sawBundle = true
-		r.merge(recorded)
+		r.merge("the Diagnosis", recorded)
 	}
-	if len(r.bundle.Files) == 0 && !r.sawBundle {
+	if len(r.bundle.Files)+len(r.bundle.Objects) == 0 && !r.sawBundle {
 		if len(leftOut) > 0 {
 			return nil, errors.New(leftOut[0])
 		}
@@ -50,11 +52,15 @@ func Read(ctx context.Context, paths []string, options ReadOptions) (*Bundle, er
 	if r.unlistedGaps > 0 {
 		r.bundle.Gaps = append(r.bundle.Gaps, Gap{What: fmt.Sprintf("%d more files", r.unlistedGaps), Why: "not read"})
 	}
-	if options.Warn != nil {
-		for _, warning := range leftOut {
+	for _, warning := range leftOut {
+		if options.Warn != nil {
 			options.Warn(warning + ".")
 		}
 	}
+	if len(leftOut) > 0 {
+		r.bundle.Gaps = append(r.bundle.Gaps, Gap{What: "the other saved Diagnoses", Why: "each is of another node, or holds no evidence"})
+	}
+	r.bundle.Redact()
 	return r.bundle, nil
 }
 
@@ -82,51 +88,62 @@ func (r *reader) skip(name string, why error) {
 		r.unlistedGaps++
 		return
 	}
-	r.bundle.Gaps = append(r.bundle.Gaps, Gap{What: Redact(name), Why: Redact(why.Error())})
+	r.bundle.Gaps = append(r.bundle.Gaps, Gap{What: name, Why: why.Error()})
 }
 
-func (r *reader) read(name string, text io.Reader) error {
-	if r.kept >= totalBudget {
-		return fmt.Errorf("%s: past the limit of %d MiB of relevant text; name fewer files, such as those of one node", name, totalBudget>>20)
-	}
-	r.head.Reset()
-	r.head.Grow(maxWholeBytes + 2*bytes.MinRead)
-	if _, err := r.head.ReadFrom(io.LimitReader(text, maxWholeBytes+1)); err != nil {
+func (r *reader) read(name string, content io.Reader) error {
+	if err := r.readFile(name, content); err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
-	head := r.head.Bytes()
-	all := io.MultiReader(bytes.NewReader(head), text)
-	if isSaved(head) {
-		saved, err := decode(all)
-		if err != nil {
-			return fmt.Errorf("%s: %w", name, err)
-		}
-		r.sawBundle = true
-		r.merge(saved)
-		return nil
-	}
+	return nil
+}
 
-	wholeLimit, budget := r.allowance()
-	var kept sample.Sample
-	var err error
-	hasRecords := mayHoldRecords(head)
-	switch {
-	case fitsWhole(head, wholeLimit):
-		kept.Lines = plain.Split(string(head))
-	case hasRecords && startsWithRecords(head):
-		kept.Lines, err = readRecordLines(all)
-	default:
-		kept, err = sample.Read(all, r.sieve, budget)
+// peek returns the start of a text, in the buffer, and all of the text.
+func peek(buffer *bytes.Buffer, content io.Reader) (head []byte, all io.Reader, err error) {
+	buffer.Reset()
+	buffer.Grow(maxWholeBytes + 2*bytes.MinRead)
+	_, err = buffer.ReadFrom(io.LimitReader(content, maxWholeBytes))
+	return buffer.Bytes(), io.MultiReader(bytes.NewReader(buffer.Bytes()), content), err
+}
+
+func (r *reader) readFile(name string, content io.Reader) error {
+	if r.kept >= totalBudget {
+		return fmt.Errorf("past the limit of %d MiB of relevant text; name fewer files, such as those of one node", totalBudget>>20)
+	}
+	head, content, err := peek(&r.head, content)
+	var wrappedAt int
+	if wrapping := wrap.Find(head); wrapping != nil && err == nil {
+		wrappedAt = wrapping.Width
+		head, content, err = peek(&bytes.Buffer{}, wrapping.Undo(content))
 	}
 	if err != nil {
-		return fmt.Errorf("%s: %w", name, err)
+		return err
 	}
-	if kept.Overflowed {
-		r.skip(name, errors.New("it has more kinds of relevant line than can be kept; diagnose a shorter stretch of it"))
+	if isSaved(head) {
+		saved, err := decode(content)
+		if err == nil {
+			r.sawBundle = true
+			r.merge(name, saved)
+		}
+		return err
 	}
-	lines := plain.Clean(kept.Lines)
-	found := extract(name, lines, kept.Dropped == 0)
-	if hasRecords && kept.Dropped == 0 {
+
+	t := &text{sieve: r.sieve}
+	t.wholeLimit, t.budget = r.allowance()
+	if mayHoldRecords(head) && startsWithRecords(head) {
+		t.held, err = readRecordLines(content)
+	} else {
+		err = t.read(head, content)
+	}
+	if err != nil {
+		return err
+	}
+	lines, dropped, found := t.finish()
+	if len(r.bundle.Objects)+len(r.bundle.Events)+len(found.Objects)+len(found.Events) > maxObjects {
+		return fmt.Errorf("past the limit of %d objects and events; list those of one pool", maxObjects)
+	}
+	found.setSource(name)
+	if dropped == 0 && slices.ContainsFunc(lines, func(line plain.Line) bool { return mayHoldRecords([]byte(line.Text)) }) {
 		var records []record
 		records, lines = takeRecords(name, lines)
 		r.records = append(r.records, records...)
@@ -134,11 +151,27 @@ func (r *reader) read(name string, text io.Reader) error {
 			r.kept += len(record.evidence)
 		}
 	}
-	if file := newFile(name, lines, kept.Dropped); len(file.Lines) > 0 || file.Dropped > 0 {
+	if file := newFile(name, lines, dropped); len(file.Lines) > 0 || file.Dropped > 0 {
+		for _, line := range file.Lines {
+			t.noteLength(line.Number, len(line.Text))
+		}
+		file.WrappedAt = wrappedAt
 		found.Files = []File{file}
 	}
-	r.merge(found)
+	for _, why := range t.unread {
+		r.skip(name, why)
+	}
+	r.merge(name, found)
 	return nil
+}
+
+func (b *Bundle) setSource(name string) {
+	for i := range b.Objects {
+		b.Objects[i].Source = name
+	}
+	for i := range b.Events {
+		b.Events[i].Source = name
+	}
 }
 
 func readRecordLines(text io.Reader) ([]plain.Line, error) {
@@ -161,8 +194,19 @@ func (r *reader) allowance() (wholeLimit int, budget sample.Budget) {
 	return 0, sample.Budget{Classes: classes}
 }
 
-func (r *reader) merge(other *Bundle) {
-	r.bundle.Merge(other)
+// errOtherMachine is for evidence that cannot be merged, since a bundle holds the state of one machine.
+var errOtherMachine = errors.New("it is about another machine than what was read before it; diagnose it by itself")
+
+func (r *reader) merge(name string, other *Bundle) {
+	b := r.bundle
+	if b.Subject != "" && other.Subject != "" && b.Subject != other.Subject {
+		r.skip(name, errOtherMachine)
+		return
+	}
+	if b.Instance != nil && other.Instance != nil && b.Instance.Name != other.Instance.Name {
+		r.skip("the machine's state in "+name, errOtherMachine)
+	}
+	b.Merge(other)
 	for _, file := range other.Files {
 		r.kept += file.size()
 	}

@@ -146,7 +146,9 @@ func TestOfSeveralDiagnosesTheLatestOngoingIsRead(t *testing.T) {
 	list := asList(all...)
 	for name, text := range map[string]string{"list": list, "documents": strings.Join(all, "---\n"), "JSON": asIndentedJSON(list), "one line": asJSON(list)} {
 		got, warnings, err := readWarning(t, text)
-		if diff := cmp.Diff(loadFixture(), got); diff != "" || err != nil || len(warnings) != len(all)-1 {
+		want := loadFixture()
+		want.Gaps = append(want.Gaps, Gap{What: "the other saved Diagnoses", Why: "each is of another node, or holds no evidence"})
+		if diff := cmp.Diff(want, got); diff != "" || err != nil || len(warnings) != len(all)-1 {
 			t.Fatalf("%s: %v, %d warnings (-want +got):\n%.2000s", name, err, len(warnings), diff)
 		}
 		if !strings.Contains(warnings[0], "doctor/bare: it holds no evidence") ||

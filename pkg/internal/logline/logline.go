@@ -17,7 +17,7 @@ var (
 		`(\d{4})[-/](\d\d)[-/](\d\d)[T ](\d\d:\d\d:\d\d(?:[.,]\d+)?)(Z|[+-]\d\d:?\d\d| [A-Z]{3,4}\b)?`)
 	syslogStamp = regexp.MustCompile(`^([^\s\[+]{2,5}) +(\d\d?) (\d\d:\d\d:\d\d(?:\.\d+)?)`)
 	secondStamp = regexp.MustCompile(`^(?:\[ *(\d+)\.(\d{6})(?: <[ \d.]+>)?\*?\]|(\d{10})\.(\d{6}))`)
-	hostAndTag  = regexp.MustCompile(`^ *(?:([A-Za-z0-9][\w.-]*) +)?([\w.@()/-]+)(?:\[(\d+)\])?:(?: |$)`)
+	hostAndTag  = regexp.MustCompile(`^ *(?:([A-Za-z0-9][\w.-]*) +)?([\w.@()/-]+)(?:\[(\d+|-)\])?:(?: |$)`)
 	looseTag    = regexp.MustCompile(`([A-Za-z][\w.@-]*)\[(\d+)\]: `)
 	klogHeader  = regexp.MustCompile(`(?:([IWEF])(\d{4} \d\d:\d\d:\d\d\.\d+) +(\d+) +|^)([\w.-]+\.go):\d+\] ?`)
 	klogStart   = regexp.MustCompile(`\b[IWEF](\d{4} \d\d:\d\d:\d\d(?:\.\d+)?)`)
@@ -85,6 +85,9 @@ func CutStamp(text string) (stamp Stamp, rest string) {
 func isLevel(word string) bool {
 	return slices.Contains([]string{"DEBUG", "INFO", "WARN", "WARNING", "ERROR", "FATAL"}, word)
 }
+
+// Absent stands in a Tag for a program or a process ID that is not known, as in RFC 5424.
+const Absent = "-"
 
 // Tag is "host program[pid]: ". Without a process ID, prose looks the same, so the caller must judge.
 type Tag struct{ Host, Program, PID string }

@@ -52,11 +52,18 @@ func (p *purse) fill(s *slot, position, number int, text []byte) {
 	*p -= purse(cap(s.text) - before)
 }
 
+// hostClass keeps hosts apart, so that one node's lines cannot stand in for another's.
+type hostClass struct{ host, class uint64 }
+
 type keeper struct {
 	seen       int
 	overflowed bool
 	head, tail []slot
-	classes    map[uint64]*[]run
+	classes    map[hostClass]*[]run
+	// hosts are those that are followed, and known holds the classes that any of them has shown.
+	hosts, known map[uint64]bool
+	// reserve is what a new class may take beyond forClasses. Twice that is held back from further hosts.
+	reserve purse
 	// Variety within the known classes has its own purse, so that it cannot crowd out a new class.
 	forHead, forTail, forClasses, forShapes purse
 }
@@ -64,9 +71,9 @@ type keeper struct {
 func newKeeper(budget Budget) *keeper {
 	return &keeper{
 		tail:    make([]slot, min(edgeLines, budget.Edge/minKept)),
-		classes: map[uint64]*[]run{},
+		classes: map[hostClass]*[]run{}, hosts: map[uint64]bool{}, known: map[uint64]bool{}, reserve: purse(budget.Classes / 8),
 		forHead: purse(budget.Edge), forTail: purse(budget.Edge),
-		forClasses: purse(budget.Classes / 2), forShapes: purse(budget.Classes / 2),
+		forClasses: purse(budget.Classes * 5 / 8), forShapes: purse(budget.Classes / 4),
 	}
 }
 
@@ -93,14 +100,16 @@ func (k *keeper) take(b *batch) {
 }
 
 func (k *keeper) add(line classified, text []byte) {
-	runs := k.classes[line.class]
+	runs := k.classes[hostClass{line.host, line.class}]
 	if runs == nil {
-		if k.forClasses <= 0 {
+		// Once room is short, a host is followed only from a line of a class that no other has shown.
+		isNew := !k.known[line.class]
+		if k.forClasses <= 0 && !isNew || k.forClasses <= -k.reserve || !k.hosts[line.host] && !isNew && k.forClasses < 2*k.reserve {
 			k.overflowed = true
 			return
 		}
 		runs = new([]run)
-		k.classes[line.class] = runs
+		k.classes[hostClass{line.host, line.class}], k.hosts[line.host], k.known[line.class] = runs, true, true
 	}
 	at := 0
 	for at < len(*runs) && (*runs)[at].shape != line.shape {

@@ -2,9 +2,7 @@
 package sample
 
 import (
-	"bufio"
 	"bytes"
-	"errors"
 	"io"
 	"runtime"
 
@@ -33,75 +31,85 @@ type Budget struct {
 type Sample struct {
 	Lines   []plain.Line
 	Dropped int
-	// Overflowed is whether a whole class was left out for want of room.
+	// Overflowed is whether a whole class or a host was left out for want of room.
 	Overflowed bool
 }
 
-// Read returns a sample of text: its head, its tail, and the first and last
-// lines of each class that sieve gives.
-func Read(text io.Reader, sieve func([]byte) uint64, budget Budget) (Sample, error) {
-	keeper := newKeeper(budget)
-	workers := min(runtime.GOMAXPROCS(0), maxWorkers)
+// Sampler keeps a text's head, its tail, and for each host the first and last lines of each class that a sieve gives.
+type Sampler struct {
+	sieve   func([]byte) uint64
+	keeper  *keeper
+	decoder journal.Decoder
 	// Batches are sieved side by side, and kept in order.
-	var pending []*batch
-	current := &batch{}
-	submit := func() {
-		current.done = make(chan struct{})
-		go current.classify(sieve)
-		pending = append(pending, current)
-		if current = (&batch{}); len(pending) > 2*workers {
-			current, pending = pending[0], pending[1:]
-			keeper.take(current)
-		}
-	}
-	decoder := journal.Decoder{Emit: func(number int, line []byte) {
-		if len(line) == 0 {
-			return
-		}
-		// A file that fills one batch will fill more, and growing each by steps would leave megabytes of garbage.
-		if current.text == nil && len(pending) > 0 {
-			current.text = make([]byte, 0, batchBytes+maxLine)
-		}
-		current.text = append(current.text, line...)
-		current.lines = append(current.lines, classified{number: number, end: len(current.text)})
-		if len(current.text) >= batchBytes || len(current.lines) >= batchLines {
-			submit()
-		}
-	}}
-	err := scan(text, func(number int, line []byte) {
-		// Colour at the start would hide a field from the decoder. Elsewhere it is left to the workers.
-		if bytes.IndexByte(line[:min(len(line), 8)], 0x1b) >= 0 {
-			line = []byte(redact.StripControls(string(line)))
-		}
-		decoder.Line(number, line)
-	})
-	decoder.Flush()
-	submit()
-	for _, b := range pending {
-		keeper.take(b)
-	}
-	lines := keeper.result()
-	return Sample{Lines: lines, Dropped: keeper.seen - len(lines), Overflowed: keeper.overflowed}, err
+	pending []*batch
+	current *batch
 }
 
-// scan yields each line. It splits none, and cuts those that are too long.
-func scan(text io.Reader, yield func(number int, line []byte)) error {
-	reader := bufio.NewReaderSize(text, maxLine)
-	for number := 1; ; number++ {
-		line, err := reader.ReadSlice('\n')
-		yield(number, bytes.TrimSuffix(line, []byte("\n")))
-		if err == nil {
-			continue
-		}
-		for errors.Is(err, bufio.ErrBufferFull) {
-			_, err = reader.ReadSlice('\n')
-		}
-		if errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return err
-		}
+// New returns a Sampler. Without a sieve it keeps only the head and the tail.
+func New(sieve func([]byte) uint64, budget Budget) *Sampler {
+	s := &Sampler{sieve: sieve, keeper: newKeeper(budget), current: &batch{}}
+	s.decoder.Emit = s.add
+	return s
+}
+
+// Read returns the sample of a text in memory.
+func Read(text io.Reader, sieve func([]byte) uint64, budget Budget) (Sample, error) {
+	all, err := io.ReadAll(text)
+	s, number := New(sieve, budget), 0
+	for line := range bytes.SplitSeq(all, []byte("\n")) {
+		number++
+		s.Line(number, line)
 	}
+	return s.Finish(), err
+}
+
+// Line takes the next line.
+func (s *Sampler) Line(number int, line []byte) {
+	if len(line) > maxLine {
+		line = []byte(plain.Cut(string(line[:maxLine+1]), maxLine))
+	}
+	// Colour at the start would hide a field from the decoder. Elsewhere it is left to the workers.
+	if bytes.IndexByte(line[:min(len(line), 8)], 0x1b) >= 0 {
+		line = []byte(redact.StripControls(string(line)))
+	}
+	s.decoder.Line(number, line)
+}
+
+func (s *Sampler) add(number int, line []byte) {
+	if len(line) == 0 {
+		return
+	}
+	b := s.current
+	// A file that fills one batch will fill more, and growing each by steps would leave megabytes of garbage.
+	if b.text == nil && len(s.pending) > 0 {
+		b.text = make([]byte, 0, batchBytes+maxLine)
+	}
+	b.text = append(b.text, line...)
+	b.lines = append(b.lines, classified{number: number, end: len(b.text)})
+	if len(b.text) >= batchBytes || len(b.lines) >= batchLines {
+		s.submit()
+	}
+}
+
+func (s *Sampler) submit() {
+	s.current.done = make(chan struct{})
+	go s.current.classify(s.sieve)
+	s.pending = append(s.pending, s.current)
+	if s.current = (&batch{}); len(s.pending) > 2*min(runtime.GOMAXPROCS(0), maxWorkers) {
+		s.current, s.pending = s.pending[0], s.pending[1:]
+		s.keeper.take(s.current)
+	}
+}
+
+// Finish returns what was kept. Call it after the last line.
+func (s *Sampler) Finish() Sample {
+	s.decoder.Flush()
+	s.submit()
+	for _, b := range s.pending {
+		s.keeper.take(b)
+	}
+	lines := s.keeper.result()
+	return Sample{Lines: lines, Dropped: s.keeper.seen - len(lines), Overflowed: s.keeper.overflowed}
 }
 
 type batch struct {
@@ -113,8 +121,8 @@ type batch struct {
 type classified struct {
 	number int
 	// end is where the line ends in its batch's text.
-	end          int
-	class, shape uint64
+	end                int
+	class, shape, host uint64
 }
 
 func (b *batch) classify(sieve func([]byte) uint64) {
@@ -138,7 +146,7 @@ func (b *batch) classify(sieve func([]byte) uint64) {
 			text = scratch[depth%2]
 		}
 		if line.class = sieve(text); line.class != 0 {
-			line.shape = Shape(text)
+			line.shape, line.host = Shape(text), hostOf(text)
 		}
 	}
 }
