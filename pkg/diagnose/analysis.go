@@ -36,10 +36,15 @@ func analyse(matcher *match.Matcher, node *read.Node) *analysis {
 	return a
 }
 
+// reason takes no account of what was not read, which bears on every node alike.
 func (a *analysis) reason() api.Reason {
 	switch {
 	case a.choice.Root != nil:
 		return a.choice.Root.Cause.Reason
+	// A node that is replaced as soon as it has joined is no all-clear, though one alone is no loop.
+	case slices.ContainsFunc(a.unmet, func(o *match.Observation) bool {
+		return o.Cause.Reason == api.ReasonDriftLoop && a.DriftedWhenNew(o) > 0
+	}):
 	case a.Joined(), a.OnlyListedReady() && !word.HasUnexplained(a.Inspector, a.explained()):
 		return api.ReasonHealthy
 	}
@@ -70,7 +75,7 @@ type answer struct {
 func (a answer) finding() Finding {
 	var lead string
 	if len(a.others) > 0 && a.Name != "" {
-		lead = "Node " + clip.End(a.Name, maxName) + ": "
+		lead = "Node " + a.fullName() + ": "
 	}
 	f := Finding{Reason: a.reason(), Confidence: Likely}
 	var text word.Text
@@ -80,8 +85,10 @@ func (a answer) finding() Finding {
 		choice := a.choice
 		choice.Root = &choose.Candidate{Observation: new(*root.Observation), Standing: root.Standing}
 		text, f.Stage, f.Outlook = word.Cause(lead, a.Inspector, choice), root.Cause.Stage, outlookOf(root)
+	case f.Reason == api.ReasonHealthy && len(a.Gaps) > 0:
+		text, f.Reason, f.Outlook.Joined = word.Unvouched(lead, a.Inspector), api.ReasonUndetermined, true
 	case f.Reason == api.ReasonHealthy:
-		text = word.Healthy(lead, a.Inspector)
+		text, f.Outlook.Joined = word.Healthy(lead, a.Inspector), true
 	default:
 		text, f.Outlook.Moving = word.Undetermined(lead, a.Inspector, a.explained()), a.Has(rules.Moving)
 	}
@@ -91,6 +98,13 @@ func (a answer) finding() Finding {
 	// Readers of the JSON form get lists, never null.
 	f.Message, f.Fix, f.Evidence = text.Message, text.Fix, proofsOf(text.Proofs)
 	f.Warnings = append(append([]string{}, a.otherNodes()...), a.Warnings()...)
+	if f.Reason != api.ReasonUndetermined {
+		f.Warnings = append(f.Warnings, word.Wrapping(a.Inspector)...)
+	}
+	// A message is cut from its end, and the fix too.
+	if a.Host != nil && a.Host.TextWithheld {
+		f.Fix = word.TextWithheld + " " + f.Fix
+	}
 	f.AlsoFound = append([]api.Reason{}, a.choice.Second...)
 	return f
 }
@@ -130,7 +144,19 @@ func (a *analysis) title() string {
 	if a.Name == "" {
 		return "a node that it does not name"
 	}
-	return "node " + clip.End(a.Name, maxName)
+	return "node " + a.fullName()
+}
+
+// fullName is the name that kubectl knows, with the claim's if that is no part of it.
+func (a *analysis) fullName() string {
+	name := a.Name
+	if nodes := a.NodeObjects(); len(nodes) > 0 && nodes[0].Name != "" {
+		name = nodes[0].Name
+	}
+	if claim := a.Claim(); claim != nil && !strings.Contains(name, claim.Name) {
+		return fmt.Sprintf("%s (claim %s)", clip.End(name, maxName), clip.End(claim.Name, maxName))
+	}
+	return clip.End(name, maxName)
 }
 
 // rivals lists what every other rule that saw something had to say.

@@ -11,7 +11,7 @@ func BenchmarkSieve(b *testing.B) {
 	b.SetBytes(int64(size))
 	for b.Loop() {
 		for _, line := range lines {
-			Sieve(line)
+			builtin.Sieve(line)
 		}
 	}
 }
@@ -20,6 +20,6 @@ func BenchmarkDiagnose(b *testing.B) {
 	boot := healthyBoot()
 	bundle := live(*logs(boot.text(len(boot.lines))))
 	for b.Loop() {
-		Diagnose(bundle)
+		builtin.Diagnose(bundle)
 	}
 }

@@ -81,7 +81,4 @@ func bundleOf(text string) *evidence.Bundle {
 
 // Sieve is the evidence.Sieve that keeps what Diagnose reads. Lines that hold the same phrases get the same class.
 // It does not allocate.
-func Sieve(line []byte) uint64 { return builtinMatcher().Class(line) }
-
-// Sieve is the package's Sieve with these rules.
 func (c *Catalog) Sieve(line []byte) uint64 { return c.rules().Class(line) }

@@ -40,10 +40,10 @@ func TestOwnRules(t *testing.T) {
 		!strings.HasPrefix(f.Message, "The agent has no seat: east-1.") {
 		t.Errorf("got %+v", f)
 	}
-	if f := Diagnose(b); f.Reason != api.ReasonBootstrapScriptFailed {
+	if f := builtin.Diagnose(b); f.Reason != api.ReasonBootstrapScriptFailed {
 		t.Errorf("the built-in rules have changed, and give %s", f.Reason)
 	}
-	if c.Sieve([]byte(line)) == 0 || Sieve([]byte(line)) != 0 {
+	if c.Sieve([]byte(line)) == 0 || builtin.Sieve([]byte(line)) != 0 {
 		t.Error("the rule's line must be kept by its catalog's sieve, and by no other")
 	}
 	if f := c.Diagnose(logs(line + "\n" + registeredLine)); f.Reason != api.ReasonHealthy {

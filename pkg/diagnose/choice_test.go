@@ -52,7 +52,10 @@ func TestANodeThatJoined(t *testing.T) {
 		{name: "may be interrupted once it has served", reason: api.ReasonHealthy,
 			bundle: logs(claimLine("web-1", "INFO", "initialized nodeclaim") + claimLine("web-1", "INFO", "initiating delete from interruption message"))},
 		{name: "is not healthy if it is cut off before it is Ready", reason: api.ReasonAPIServerUnreachable, bundle: logs(at(210, registeredLine) + refusals)},
-		{name: "outlasts a later outage", reason: api.ReasonHealthy, bundle: logs(at(220, registeredLine) + at(210, becameReady) + refusals)},
+		{name: "is no failed join if it is cut off later", reason: api.ReasonUndetermined, mentions: []string{"since 2025-12-31T23:57:50Z"}, avoids: []string{"Ruled out"},
+			bundle: logs(at(220, registeredLine) + at(210, becameReady) + refusals)},
+		{name: "outlasts a later outage", reason: api.ReasonHealthy,
+			bundle: logs(at(220, registeredLine) + at(210, becameReady) + refusals + at(-120, `"Observed pod startup duration"`))},
 	})
 }
 
@@ -117,7 +120,7 @@ func TestUnexplainedErrorsAreQuoted(t *testing.T) {
 	boot := healthyBoot()
 	start := boot.text(boot.before(rules.Trusted))
 	b := logs(start, at(20, odd)+at(15, `E0101 00:00:45.100000 812 kubelet.go:2] "Error getting node" err="node \"web-0\" not found"`)+at(10, odd))
-	f := Diagnose(b)
+	f := builtin.Diagnose(b)
 	if f.Reason != api.ReasonUndetermined || !strings.Contains(f.Message, `(2 times): "Unable to register node with API server: the moon is full"`) {
 		t.Errorf("got %s: %s", f.Reason, f.Message)
 	}

@@ -12,9 +12,6 @@ import (
 
 // Diagnose names the root cause that the evidence shows. Any part of the bundle may be absent.
 // It leaves the bundle as it is, and is safe for concurrent use.
-func Diagnose(b *evidence.Bundle) Finding { return (*Catalog)(nil).Diagnose(b) }
-
-// Diagnose is the package's Diagnose with these rules.
 func (c *Catalog) Diagnose(b *evidence.Bundle) Finding { return c.answer(b).finding() }
 
 // Explain is Diagnose, with every other cause that the evidence suggested and why it lost.
@@ -31,16 +28,34 @@ func (c *Catalog) answer(b *evidence.Bundle) answer {
 	if !b.CollectedAt.IsZero() {
 		return best
 	}
+	var joined []answer
 	for _, glue := range []string{" ", ""} {
-		mended := read.Unwrapped(b, glue)
-		if mended == nil {
-			break
+		if mended := read.Unwrapped(b, glue); mended != nil {
+			joined = append(joined, chooseNode(c.rules(), read.Bundle(mended)))
 		}
-		if other := chooseNode(c.rules(), read.Bundle(mended)); other.saysMore(best, glue == " ") {
+	}
+	if len(joined) > 0 && !slices.ContainsFunc(joined, best.standsIn) {
+		// The join is a guess too, and so gives no all-clear.
+		best = joined[0]
+		best.Gaps = append(slices.Clip(best.Gaps), evidence.Gap{What: best.Wrapped[0].Name, Why: "its lines are wrapped, and their pieces say something else than the whole"})
+	}
+	for i, other := range joined {
+		if other.saysMore(best, i == 0) {
 			best = other
 		}
 	}
 	return best
+}
+
+// standsIn is whether the cause outlasts the joining of lines. It does not if it came from a piece of one message that says something else.
+func (a answer) standsIn(joined answer) bool {
+	root := a.choice.Root
+	if root == nil || root.Last() == nil || joined.reason() == a.reason() || slices.ContainsFunc(joined.held, func(o *match.Observation) bool { return o.Rule == root.Rule }) {
+		return true
+	}
+	return !slices.ContainsFunc(joined.Wrapped, func(f evidence.File) bool {
+		return f.Name == root.Last().Source.Name && len(f.Lines) == 1 && root.Last().Index > 0
+	})
 }
 
 // saysMore is whether one reading has better evidence than another or, with onTie, the same cause in longer lines.

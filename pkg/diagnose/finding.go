@@ -51,6 +51,8 @@ type Outlook struct {
 	PerMachine bool
 	// Replaceable means that a replacement usually mends it, as with one eviction or one capacity miss.
 	Replaceable bool
+	// Joined means that all that was read shows a node that joined and is Ready. It is Healthy too, unless something was not read.
+	Joined bool
 }
 
 // Rival is a cause that the evidence suggested, and that is not the answer.

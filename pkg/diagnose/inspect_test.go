@@ -55,6 +55,11 @@ func inspected() map[string][2]*evidence.Bundle {
 	status := func(of string, failed bool) *evidence.Bundle {
 		return vm(evidence.Instance{Statuses: []evidence.Status{{Of: of, Code: "impaired", Failed: failed}}})
 	}
+	skipped := func(id string) *evidence.Bundle {
+		b := logs("I0203 10:00:01.100000 1 nodemanager.go:351] Node has no cloud taint, skipping initialization")
+		b.Objects = []evidence.Object{node("a", id)}
+		return b
+	}
 	request := func(signer string) *evidence.Bundle {
 		return objects(waitingClaim(), evidence.Object{Name: "csr-a", Created: ago(400), Request: &evidence.SigningRequest{Signer: signer}})
 	}
@@ -98,6 +103,7 @@ func inspected() map[string][2]*evidence.Bundle {
 		"csr-object":          {request("kubernetes.io/kube-apiserver-client-kubelet"), request("kubernetes.io/kubelet-serving")},
 		"duplicate-objects":   {objects(waitingClaim(), node("a", providerID), node("b", providerID)), objects(waitingClaim(), node("a", providerID))},
 		"provider-id-objects": {objects(waitingClaim(), node("a", "")), objects(waitingClaim(), node("a", ""), node("b", providerID))},
+		"never-initialized":   {skipped(""), skipped(providerID)},
 		"joined-unmatched":    {joinedAgo(400), joinedAgo(20)},
 		"cloud-taint-object": {objects(starting, node("a", providerID, "node.cloudprovider.kubernetes.io/uninitialized=true:NoSchedule")),
 			objects(starting, node("a", providerID))},
@@ -120,10 +126,10 @@ func TestInspectingRules(t *testing.T) {
 			if example == nil || lookAlike == nil {
 				t.Fatal("a rule needs an example and a look-alike")
 			}
-			if f := Diagnose(example); f.Reason != r.Cause.Reason || f.Outlook.Unsettled || !fires(r, example) {
+			if f := builtin.Diagnose(example); f.Reason != r.Cause.Reason || f.Outlook.Unsettled || !fires(r, example) {
 				t.Errorf("the example gives %s, %+v (%s), want a settled %s from this rule", f.Reason, f.Outlook, f.Message, r.Cause.Reason)
 			}
-			if f := Diagnose(lookAlike); f.Reason == r.Cause.Reason {
+			if f := builtin.Diagnose(lookAlike); f.Reason == r.Cause.Reason {
 				t.Errorf("the look-alike gives %s: %s", f.Reason, f.Message)
 			}
 		})

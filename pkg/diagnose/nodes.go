@@ -10,16 +10,31 @@ import (
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/diagnose/internal/match"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/diagnose/internal/read"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/diagnose/internal/rules"
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/diagnose/internal/word"
 )
 
-// chooseNode analyses each node that the evidence shows, and answers for the one that fails.
-// Evidence that names no node is weighed with that one.
+// chooseNode answers for the node that fails, and so is Healthy only if every node is.
 func chooseNode(matcher *match.Matcher, all read.Evidence) answer {
+	chosen, bystanders := mostUrgent(matcher, all)
+	if chosen.reason() != api.ReasonHealthy {
+		return chosen
+	}
+	// Evidence that names no node may have cleared the first of several.
+	others := slices.Concat(chosen.others, bystanders)
+	if i := slices.IndexFunc(others, func(a *analysis) bool { return a.reason() != api.ReasonHealthy }); i >= 0 {
+		return answer{others[i], append([]*analysis{chosen.analysis}, slices.Delete(slices.Clone(others), i, i+1)...)}
+	}
+	return chosen
+}
+
+// mostUrgent analyses each node that the evidence shows, and weighs the evidence that names no node with the one that fails.
+// The bystanders are hosts that may be nodes which got nowhere. They matter only if all else is healthy.
+func mostUrgent(matcher *match.Matcher, all read.Evidence) (chosen answer, bystanders []*analysis) {
 	if len(all.Named) == 0 {
-		return withUnnamed(matcher, all, all.Machine, nil)
+		return withUnnamed(matcher, all, all.Machine, nil), nil
 	}
 	if len(all.Named) == 1 && all.Named[0].IsMachine() {
-		return withUnnamed(matcher, all, all.Named[0], nil)
+		return withUnnamed(matcher, all, all.Named[0], nil), nil
 	}
 	var nodes []*analysis
 	for _, node := range all.Named {
@@ -27,14 +42,16 @@ func chooseNode(matcher *match.Matcher, all read.Evidence) answer {
 		a := analyse(matcher, node)
 		if a.choice.Root != nil || a.Has(rules.Milestones) || len(a.Objects) > 0 || a.Writers&read.Kubelet != 0 || a.Instance != nil {
 			nodes = append(nodes, a)
+		} else if a.Writers&(read.Scripts|read.Runtime) != 0 || a.Has(rules.NotReady|rules.KubeletExited) || word.HasUnexplained(a.Inspector, a.explained()) {
+			bystanders = append(bystanders, a)
 		}
 	}
 	if !slices.ContainsFunc(nodes, (*analysis).IsMachine) && (all.Machine.Writers&read.OnMachine != 0 || len(nodes) == 0) {
 		nodes = append(nodes, analyse(matcher, all.Machine))
 	}
 	slices.SortStableFunc(nodes, func(a, b *analysis) int { return cmp.Or(cmp.Compare(a.urgency(), b.urgency()), compareRoots(a, b)) })
-	chosen, others := pairClaim(nodes)
-	return withUnnamed(matcher, all, chosen, others)
+	node, others := pairClaim(nodes)
+	return withUnnamed(matcher, all, node, others), bystanders
 }
 
 // urgency orders nodes. Someone who brings a machine's logs asks about that machine, whatever a provisioner says of other claims.

@@ -73,7 +73,7 @@ func TestSeveralNodes(t *testing.T) {
 			bundle: logs("web-9   Ready    <none>   9m   v1.31.0")},
 		{name: "that list beside a node's log", reason: api.ReasonUndetermined, bundle: logs("web-9   Ready    <none>   9m   v1.31.0", unregistered)},
 	})
-	f := Diagnose(logs(wholeBoot("web-9"), at(5, unknownFlag)))
+	f := builtin.Diagnose(logs(wholeBoot("web-9"), at(5, unknownFlag)))
 	if !slices.Contains(f.Warnings, "The evidence also shows node web-9, whose answer is Healthy.") {
 		t.Errorf("the warnings are %q", f.Warnings)
 	}
@@ -109,7 +109,7 @@ status:
 }
 
 func TestOurOwnWordsAreNoEvidence(t *testing.T) {
-	earlier := Diagnose(logs("creating fleet, UnauthorizedOperation: You are not authorized to perform: ec2:RunInstances"))
+	earlier := builtin.Diagnose(logs("creating fleet, UnauthorizedOperation: You are not authorized to perform: ec2:RunInstances"))
 	asJSON, err := json.MarshalIndent(earlier, "", "  ")
 	if err != nil {
 		t.Fatal(err)
@@ -128,7 +128,7 @@ func TestOurOwnWordsAreNoEvidence(t *testing.T) {
 		"our text": "CloudPermissionDenied (Launch stage, certain)\n  " + earlier.Message + "\n\nProof\n  a.log:1: " + earlier.Evidence[0].Text,
 		"our JSON": string(asJSON),
 	} {
-		if f := Diagnose(saved(t, text)); f.Reason != api.ReasonUndetermined || strings.Contains(f.Message, "Unauthorized") {
+		if f := builtin.Diagnose(saved(t, text)); f.Reason != api.ReasonUndetermined || strings.Contains(f.Message, "Unauthorized") {
 			t.Errorf("%s gives %s: %s", name, f.Reason, f.Message)
 		}
 	}

@@ -44,7 +44,7 @@ func TestTheOrderOfLogsDoesNotDecideWhetherANodeBecameReady(t *testing.T) {
 				texts = append(texts, parts[part])
 			}
 			for form, b := range map[string]*evidence.Bundle{"three files": logs(texts...), "one file": logs(strings.Join(texts, "\n"))} {
-				if f := Diagnose(b); f.Reason != want {
+				if f := builtin.Diagnose(b); f.Reason != want {
 					t.Errorf("%s in the order %s: got %s, want %s", form, order, f.Reason, want)
 				}
 			}
@@ -58,7 +58,7 @@ func TestKarpentersLogDoesNotShowHowLongKubeletWaited(t *testing.T) {
 	karpenter := fmt.Sprintf(entry+"\n"+entry, "40:22", "registered nodeclaim", "45:00", "annotated nodeclaim")
 	cutShort, runtime := strings.Join(lines[:join+1], "\n"), strings.Join(unitLog("containerd"), "\n")
 	for _, b := range []*evidence.Bundle{logs(karpenter, cutShort, runtime), logs(cutShort, runtime, karpenter)} {
-		if f := Diagnose(b); f.Stage != "" {
+		if f := builtin.Diagnose(b); f.Stage != "" {
 			t.Errorf("got %s: %s", f.Reason, f.Message)
 		}
 	}
@@ -69,11 +69,11 @@ func TestANodeIsNotHealthyForWantOfTheLinesThatALargeFileLost(t *testing.T) {
 		lines, _ := verboseKubeletLog(becomesReady)
 		undated := strings.Repeat("Get:1 http://archive.example.com/ubuntu jammy/main amd64 libexample1 amd64 1.2.3-4ubuntu5 [123 kB]\n", 12_000)
 		text := undated + strings.Join(lines, "\n") + "\n" + undated
-		b, err := evidence.Read(t.Context(), []string{"-"}, evidence.ReadOptions{Stdin: strings.NewReader(text), Sieve: Sieve})
+		b, err := evidence.Read(t.Context(), []string{"-"}, evidence.ReadOptions{Stdin: strings.NewReader(text), Sieve: builtin.Sieve})
 		if err != nil || b.Files[0].Dropped == 0 {
 			t.Fatalf("the file was not cut down: %v", err)
 		}
-		if f := Diagnose(b); f.Reason != want {
+		if f := builtin.Diagnose(b); f.Reason != want {
 			t.Errorf("got %s, want %s: %s", f.Reason, want, f.Message)
 		}
 	}
@@ -82,16 +82,16 @@ func TestANodeIsNotHealthyForWantOfTheLinesThatALargeFileLost(t *testing.T) {
 func TestATracesExitCodeCountsWhateverLogIsAppended(t *testing.T) {
 	const trace = "+ retrycmd_if_failure 9 1 3 true\n+ exit 52\n"
 	runtime := strings.Join(unitLog("containerd"), "\n")
-	if f := Diagnose(logs(trace + runtime)); f.Reason != api.ReasonAPIServerDNSFailed {
+	if f := builtin.Diagnose(logs(trace + runtime)); f.Reason != api.ReasonAPIServerDNSFailed {
 		t.Errorf("before containerd's log: got %s", f.Reason)
 	}
-	if f := Diagnose(logs(trace + runtime + "\n+ systemctl start kubelet")); f.Reason != api.ReasonUndetermined {
+	if f := builtin.Diagnose(logs(trace + runtime + "\n+ systemctl start kubelet")); f.Reason != api.ReasonUndetermined {
 		t.Errorf("a subshell's exit: got %s", f.Reason)
 	}
 	thinned := logs(trace + runtime)
 	file := &thinned.Files[0]
 	file.Lines, file.Dropped = slices.Delete(file.Lines, 4, 6), 2
-	if f := Diagnose(thinned); f.Reason != api.ReasonUndetermined {
+	if f := builtin.Diagnose(thinned); f.Reason != api.ReasonUndetermined {
 		t.Errorf("with lines dropped that may have been the script's: got %s", f.Reason)
 	}
 }

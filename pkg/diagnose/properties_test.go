@@ -136,7 +136,7 @@ func TestExamplesKeepTheirAnswerBesideAnotherNode(t *testing.T) {
 func TestTheSieveKeepsEveryExample(t *testing.T) {
 	eachExample(t, func(t *testing.T, r *rules.Rule, example string, _ *rand.Rand) {
 		for _, c := range new(Catalog).answer(bundleOf(example)).choice.Candidates {
-			if c.Rule == r && Sieve([]byte(c.Last().Text)) == 0 {
+			if c.Rule == r && builtin.Sieve([]byte(c.Last().Text)) == 0 {
 				t.Errorf("the sieve drops %q", c.Last().Text)
 			}
 		}
@@ -149,12 +149,12 @@ func TestNoPrefixOfAHealthyBootGetsACauseThatWouldBeAnnounced(t *testing.T) {
 		saved, probed := logs(boot.text(lines)), logs(boot.text(lines))
 		probed.CollectedAt = boot.timeAt(lines)
 		for _, b := range []*evidence.Bundle{saved, probed} {
-			if f := Diagnose(b); f.Stage != "" && (f.Confidence == Certain || !f.Outlook.Unsettled) || len(f.AlsoFound) > 0 {
+			if f := builtin.Diagnose(b); f.Stage != "" && (f.Confidence == Certain || !f.Outlook.Unsettled) || len(f.AlsoFound) > 0 {
 				t.Fatalf("after line %d: %s, %s, %+v, also %v: %s", lines, f.Reason, f.Confidence, f.Outlook, f.AlsoFound, f.Message)
 			}
 		}
 	}
-	if f := Diagnose(logs(boot.text(len(boot.lines)))); f.Reason != api.ReasonHealthy {
+	if f := builtin.Diagnose(logs(boot.text(len(boot.lines)))); f.Reason != api.ReasonHealthy {
 		t.Errorf("the whole boot gives %s: %s", f.Reason, f.Message)
 	}
 }
@@ -169,7 +169,7 @@ func TestReportsStayInBounds(t *testing.T) {
 			padding := strings.Repeat("İé", random.IntN(2)*random.IntN(900))
 			lines = append(lines, padding+string(line[:len(line)-random.IntN(len(line)/3)])+padding)
 		}
-		f, again := Diagnose(logs(strings.Join(lines, "\n"))), Diagnose(logs(strings.Join(lines, "\n")))
+		f, again := builtin.Diagnose(logs(strings.Join(lines, "\n"))), builtin.Diagnose(logs(strings.Join(lines, "\n")))
 		if report := f.Message + f.Fix; len(report) > word.MaxBytes || !utf8.ValidString(report) || f.Message != again.Message {
 			t.Fatalf("a report of %d bytes: %q, and then %q", len(report), report, again.Message)
 		}

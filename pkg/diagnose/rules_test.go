@@ -53,7 +53,7 @@ func TestBuiltinRulesPassTheirExamples(t *testing.T) {
 				t.Error(err)
 			}
 			for _, example := range r.Examples {
-				f := Diagnose(bundleOf(example))
+				f := builtin.Diagnose(bundleOf(example))
 				if len(f.Evidence) == 0 || f.Fix == "" || len(f.Message)+len(f.Fix) > word.MaxBytes || len(f.AlsoFound) > 0 {
 					t.Errorf("the finding lacks a proof or a fix, is too long, or has a second cause: %+v", f)
 				}
@@ -134,8 +134,8 @@ func TestNoEvidence(t *testing.T) {
 		Instance: &evidence.Instance{}, Host: &evidence.Host{}, Objects: []evidence.Object{{}}, Events: []evidence.Event{{}}, Files: []evidence.File{{}},
 	}
 	for _, b := range []*evidence.Bundle{nil, {}, blank} {
-		if f := Diagnose(b); f.Reason != api.ReasonUndetermined || f.Fix == "" || f.Evidence == nil || f.Warnings == nil || f.AlsoFound == nil {
-			t.Errorf("Diagnose(%+v) = %+v, want Undetermined with advice and empty lists", b, f)
+		if f := builtin.Diagnose(b); f.Reason != api.ReasonUndetermined || f.Fix == "" || f.Evidence == nil || f.Warnings == nil || f.AlsoFound == nil {
+			t.Errorf("builtin.Diagnose(%+v) = %+v, want Undetermined with advice and empty lists", b, f)
 		}
 	}
 }

@@ -14,6 +14,9 @@ import (
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/evidence"
 )
 
+// builtin holds the built-in rules.
+var builtin *Catalog
+
 // now is just after a new year, so that stamps without a year must be placed in the old one.
 var now = time.Date(2026, 1, 1, 0, 1, 0, 0, time.UTC)
 
@@ -73,7 +76,7 @@ func run(t *testing.T, scenarios []scenario) {
 	t.Helper()
 	for _, s := range scenarios {
 		t.Run(s.name, func(t *testing.T) {
-			f := Diagnose(s.bundle)
+			f := builtin.Diagnose(s.bundle)
 			if f.Reason != s.reason {
 				t.Fatalf("got %s (%s), want %s", f.Reason, f.Message, s.reason)
 			}
@@ -140,7 +143,10 @@ func TestRootCause(t *testing.T) {
 			bundle: logs(at(61, "cannot create certificate signing request: Unauthorized") +
 				at(60, `Unable to register node "ip-10-0-0-1.ec2.internal" with API server: Unauthorized`))},
 		{name: "a healthy start", reason: api.ReasonHealthy,
-			bundle: logs(at(90, noConfigLine) + at(80, refusedLine) + at(70, anonymousLine) + at(69, registeredLine) + at(69, anonymousLine) + at(65, noCNILine))},
+			bundle: logs(at(90, noConfigLine) + at(80, refusedLine) + at(70, anonymousLine) + at(69, registeredLine) + at(69, anonymousLine) + at(65, noCNILine) +
+				at(60, `"Fast updating node status as it just became ready"`))},
+		{name: "a start that has not got its CNI yet", reason: api.ReasonUndetermined, mentions: []string{"unable to run pods since 2025-12-31T23:59:55Z"},
+			bundle: logs(at(69, registeredLine) + at(65, noCNILine))},
 		{name: "no CNI long after registration", reason: api.ReasonNetworkPluginNotReady, bundle: logs(at(300, registeredLine) + at(5, noCNILine))},
 		{name: "an exit that no rule knows is quoted", reason: api.ReasonKubeletCrashed, mentions: []string{"the moon is full"},
 			bundle: logs(at(5, "failed to run Kubelet: the moon is full"))},
@@ -194,7 +200,7 @@ func TestEveryRejectedSettingIsNamed(t *testing.T) {
 			alsoFound: []api.Reason{api.ReasonKubeletNodeLabelRejected},
 			bundle:    logs("Kubernetes v1.35.0", unknownFlag, twoOldFlags+" --node-labels=node-role.kubernetes.io/web=")},
 	})
-	f := Diagnose(logs("Kubernetes v1.33.0", twoOldFlags, registeredLine))
+	f := builtin.Diagnose(logs("Kubernetes v1.33.0", twoOldFlags, registeredLine))
 	if f.Reason != api.ReasonHealthy || !strings.Contains(fmt.Sprint(f.Warnings), "--cloud-config") || strings.Contains(fmt.Sprint(f.Warnings), "--max-pods") {
 		t.Errorf("got %s with warnings %q, want Healthy with one about --cloud-config and none about --max-pods", f.Reason, f.Warnings)
 	}
@@ -211,7 +217,7 @@ func TestWrappedLines(t *testing.T) {
 			}
 			wrapped, rest = append(wrapped, rest[:end]), strings.TrimPrefix(rest[end:], "\n")
 		}
-		if f := Diagnose(logs(strings.Join(wrapped, "\n"))); f.Reason != api.ReasonAPIServerUnreachable {
+		if f := builtin.Diagnose(logs(strings.Join(wrapped, "\n"))); f.Reason != api.ReasonAPIServerUnreachable {
 			t.Errorf("wrapped at %d: got %s", width, f.Reason)
 		}
 	}
@@ -342,7 +348,7 @@ func TestObjects(t *testing.T) {
 
 func TestAWrapSavedAsSpaces(t *testing.T) {
 	line := "The operation failed. Agents are unable to resolve Kuber" + strings.Repeat(" ", 90) + "netes API server name."
-	if f := Diagnose(logs(line)); f.Reason != api.ReasonAPIServerDNSFailed {
+	if f := builtin.Diagnose(logs(line)); f.Reason != api.ReasonAPIServerDNSFailed {
 		t.Errorf("got %s", f.Reason)
 	}
 }

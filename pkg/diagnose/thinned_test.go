@@ -16,11 +16,11 @@ func TestAnotherUnitsFailureFarFromKubeletsLinesIsNoCauseInALargeFile(t *testing
 	between := strings.Repeat(chatter, 10_000)
 	journal := between + "Mar 03 10:00:00 web-0 systemd[1]: Started kubelet.service - Kubelet.\n" + between +
 		"Mar 03 10:00:00 web-0 systemd[1]: backup.service: Failed to locate executable /usr/bin/backup: No such file or directory\n" + between
-	b, err := evidence.Read(t.Context(), []string{"-"}, evidence.ReadOptions{Stdin: strings.NewReader(journal), Sieve: Sieve})
+	b, err := evidence.Read(t.Context(), []string{"-"}, evidence.ReadOptions{Stdin: strings.NewReader(journal), Sieve: builtin.Sieve})
 	if err != nil || b.Files[0].Dropped == 0 {
 		t.Fatalf("the file was not cut down: %v", err)
 	}
-	if f := Diagnose(b); f.Reason != api.ReasonUndetermined {
+	if f := builtin.Diagnose(b); f.Reason != api.ReasonUndetermined {
 		t.Errorf("got %s: %s", f.Reason, f.Message)
 	}
 }
@@ -37,10 +37,10 @@ func TestWhatIsKeptOfAFileGivesNoCauseThatTheWholeDoesNot(t *testing.T) {
 				whole, thinned := logs(spread), logs(spread)
 				file := &thinned.Files[0]
 				file.Lines = slices.DeleteFunc(file.Lines, func(l evidence.Line) bool {
-					return l.Text+"\n" == chatter || apart == 0 && Sieve([]byte(l.Text)) == 0
+					return l.Text+"\n" == chatter || apart == 0 && builtin.Sieve([]byte(l.Text)) == 0
 				})
 				file.Dropped = len(whole.Files[0].Lines) - len(file.Lines)
-				if want, got := Diagnose(whole), Diagnose(thinned); got.Stage != "" && got.Reason != want.Reason {
+				if want, got := builtin.Diagnose(whole), builtin.Diagnose(thinned); got.Stage != "" && got.Reason != want.Reason {
 					t.Errorf("%s, %d lines apart: the whole file gives %s, and what is kept of it %s: %s", r.Name, apart, want.Reason, got.Reason, got.Message)
 				}
 			}

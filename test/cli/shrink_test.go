@@ -31,7 +31,7 @@ func TestAShrunkBundleKeepsItsAnswer(t *testing.T) {
 		return run(t, map[string]string{"bundle": saved.String()}, "bundle", "-o", "json").answer().Finding
 	}
 	want := answerFor(bundle)
-	keep := evidence.Keep{Sieve: diagnose.Sieve}
+	keep := evidence.Keep{Sieve: (*diagnose.Catalog)(nil).Sieve}
 	for _, proof := range want.Evidence {
 		keep.Lines = append(keep.Lines, evidence.LineRef{File: proof.Source, Number: proof.Line})
 	}

@@ -736,6 +736,22 @@ mark krdsi listed-not-ready
  with| v1.|
 mark krdsi listed-not-ready
  any|unhealthy nodes in the kubernetes cluster|
+mark krdsi not-ready
+ any|kubelet stopped posting node status|node became not ready|status is now: nodenotready|
+ not|csinode is not yet initialized|has yet to be successful|may not have completed yet|
+mark krdsi not-ready
+ any|nodenotready|
+ with|recording|
+mark ki unfit
+ any|container runtime network not ready|container runtime not ready|skipping pod synchronization|
+ not|csinode is not yet initialized|has yet to be successful|may not have completed yet|
+mark ki cannot-report
+ any|error updating node status|failed to ensure lease exists|failed to update lease|unable to update node status|
+ not|the object has been modified|
+mark di kubelet-stopped
+ any|kubelet.service: deactivated|kubelet.service: succeeded|stopped kubelet|stopped kubernetes kubelet|
+mark ki kubelet-stopped
+ any|shutdown manager processing shutdown event|
 mark krdsi awaits-kubelet
  any|[kubelet-start] starting the kubelet|waiting for a healthy kubelet|
 mark ki logs-conditions

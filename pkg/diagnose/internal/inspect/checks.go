@@ -147,7 +147,10 @@ func claimNotRegistered(i *Inspector, o *match.Observation) bool {
 var claimOrNode = regexp.MustCompile(`(?i)"(?:nodeclaim|machine|node)": ?(?:\{"name": ?)?"([a-z0-9.-]+)"`)
 
 // driftsWhenNew is whether a log shows two claims drift soon after their own start. A rollout drifts only old ones.
-func driftsWhenNew(i *Inspector, o *match.Observation) bool {
+func driftsWhenNew(i *Inspector, o *match.Observation) bool { return i.DriftedWhenNew(o) > 1 }
+
+// DriftedWhenNew counts the claims that an observation's lines name soon after their own start.
+func (i *Inspector) DriftedWhenNew(o *match.Observation) int {
 	const young, recent = 15 * time.Minute, 50
 	starts := i.Sightings(rules.Launched)
 	drifted := map[string]bool{}
@@ -160,5 +163,5 @@ func driftsWhenNew(i *Inspector, o *match.Observation) bool {
 			}
 		}
 	}
-	return len(drifted) > 1
+	return len(drifted)
 }

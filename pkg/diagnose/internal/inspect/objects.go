@@ -99,6 +99,16 @@ func providerIDDiffers(i *Inspector, o *match.Observation) bool {
 	return o.Says != ""
 }
 
+func nodeLacksProviderID(i *Inspector, o *match.Observation) bool {
+	for _, node := range i.NodeObjects() {
+		if node.Kind == "Node" && node.ProviderID == "" {
+			o.Says = fmt.Sprintf("Node %s has no provider ID, and the cloud controller passes over it since it registered without the taint %s.", node.Name, cloudTaint)
+			o.Proofs, o.Lasted = []match.Proof{match.ProofOf(i.Sightings(rules.CloudSkipped)[0])}, true
+		}
+	}
+	return o.Says != ""
+}
+
 // joinedUnmatched finds kubelet registered while Karpenter finds no Node for the claim.
 func joinedUnmatched(i *Inspector, o *match.Observation) bool {
 	c, _ := read.Condition(i.Claim(), "Registered")

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/diagnose/internal/match"
@@ -35,7 +36,7 @@ func probeFailed(exits ...int) function {
 		if probe.CurlExit == 0 {
 			outcome = fmt.Sprintf("HTTP status %d", probe.HTTPStatus)
 		}
-		o.Says, o.Proofs = o.Rule.Says+": "+probe.Host+".", match.Stated("probe", 0, cmp.Or(probe.Error, outcome))
+		o.Says, o.Proofs = strings.TrimSuffix(o.Rule.Says+": "+probe.Host, ": ")+".", match.Stated("probe", 0, cmp.Or(probe.Error, outcome))
 		// kubeadm retries in silence.
 		o.Lasted = i.Age() >= progress.BootAllowance || i.Has(rules.Provisioning) && i.Idle() >= progress.SettlesAfter
 		return true

@@ -57,7 +57,8 @@ func kubeletInactive(i *Inspector, o *match.Observation) bool {
 
 // kubeletQueued finds kubelet's start waiting for another unit's, and quotes that unit's last line.
 func kubeletQueued(i *Inspector, o *match.Observation) bool {
-	if i.Host == nil {
+	// Without its log, a unit that is at work looks like one that hangs.
+	if i.Host == nil || i.Host.TextWithheld {
 		return false
 	}
 	at := slices.IndexFunc(i.Host.Units, func(u evidence.Unit) bool { return u.BlocksKubelet && u.Active == "activating" })

@@ -50,6 +50,7 @@ func New(set *rules.Set) *Matcher {
 	}
 	m.phrases.Add(read.TargetPhrases(), false)
 	m.phrases.Add(read.UsagePhrases(), true)
+	m.phrases.Add(read.TitlePhrases(), true)
 	// What nearly every line of kubelet's journal holds tells few lines apart, and noting it slows the sieve.
 	m.phrases.Discount(" aks- kubelet .go: pod")
 	m.phrases.Build()

@@ -9,8 +9,11 @@ import (
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/diagnose/internal/rules"
 )
 
-// Joined is whether the evidence shows a node that joined, and no object or later failure that says otherwise.
+// Joined is whether the evidence shows a node that joined, and that was Ready at the last sight of it.
 func (s *State) Joined() bool {
+	if s.Lapse != nil {
+		return false
+	}
 	if claim := s.Claim(); read.HasCondition(claim, "Launched", "Registered", "Initialized") {
 		if ready, _ := read.Condition(claim, "Ready"); ready.Status == "False" || strings.Contains(ready.Message, "=False") {
 			return false
@@ -18,23 +21,20 @@ func (s *State) Joined() bool {
 		return read.IsTrue(claim, "Initialized") ||
 			!s.Live() && read.IsTrue(claim, "Registered") && !read.HasCondition(claim, "Initialized") && s.Has(rules.Ready)
 	}
-	for _, node := range s.NodeObjects() {
-		if read.HasCondition(node, "Ready") && !read.IsTrue(node, "Ready") {
-			return false
-		}
-	}
 	for source := range s.bySource {
 		failure, join := s.LastIn(source, rules.RegistrationFailed|rules.KubeletExited|rules.KubeadmFailed), s.LastIn(source, rules.Registered)
 		if failure != nil && (join != nil && s.Follows(failure, join) || join == nil && !s.joinedAfter(failure)) {
 			return false
 		}
 	}
-	return s.Has(rules.Registered) && (s.Has(rules.Ready) || !s.Has(rules.ListedNotReady|rules.NeverReady) && !s.waitIsUnknown())
+	// The cluster and a provisioner always say when a node is Ready. A machine's own logs may end at the registration.
+	ownWord := slices.ContainsFunc(s.Sightings(rules.Registered), func(l *read.Line) bool { return l.Writer&(read.Cluster|read.Provisioner) == 0 })
+	return s.Has(rules.Ready) || s.Has(rules.Registered) && ownWord && len(s.NodeObjects()) == 0 && !s.Has(rules.NeverReady) && !s.waitIsUnknown()
 }
 
 // OnlyListedReady is whether all that the evidence shows of any node is a list in which every one is Ready.
 func (s *State) OnlyListedReady() bool {
-	return s.Has(rules.ListedReady) && !s.Has(rules.ListedNotReady) && len(s.Objects) == 0 && s.Writers&(read.OnMachine|read.Provisioner) == 0
+	return s.Has(rules.ListedReady) && s.Lapse == nil && len(s.Objects) == 0 && s.Writers&(read.OnMachine|read.Provisioner) == 0
 }
 
 // neverReady is whether a new Node's kubelet logs its conditions, and goes on for a minute without logging Ready.

@@ -97,7 +97,7 @@ func (s *State) Lasted(o *match.Observation) bool {
 	switch {
 	case !dated:
 		const often = 3
-		return o.Count() >= often && s.ends[last.Source].last.Number-last.Number <= loopLength && s.Age() >= BootAllowance
+		return o.Count() >= often && last.Distance(s.ends[last.Source].last) <= loopLength && s.Age() >= BootAllowance
 	case !s.Live() || !o.First().HasDate():
 		return span >= SettlesAfter
 	}

@@ -40,7 +40,7 @@ func platformOf(n *read.Node) rules.Marks {
 	}
 	for i, l := range n.Lines {
 		if i == 0 || n.Lines[i-1].Source != l.Source {
-			shown |= platformOfPath(l.Source.Name)
+			shown |= platformOfPath(l.Source.Path)
 		}
 	}
 	return shown

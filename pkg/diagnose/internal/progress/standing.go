@@ -208,7 +208,7 @@ func (s *State) survived(o *match.Observation) string {
 // quietInBusyLog is whether a log goes on for minutes after a line. In an excerpt, a gap may only be what was left out.
 func (s *State) quietInBusyLog(l *read.Line) bool {
 	const busy = 200
-	return s.Since(l) > 2*retryGap && s.ends[l.Source].last.Number-l.Number > busy && !s.endedScript(l)
+	return s.Since(l) > 2*retryGap && l.Distance(s.ends[l.Source].last) > busy && !s.endedScript(l)
 }
 
 // stopped is for errors that would recur if their fault were still there.

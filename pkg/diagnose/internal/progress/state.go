@@ -20,6 +20,8 @@ type State struct {
 	Shown rules.Marks
 	// Loop is the line that a script keeps repeating, or nil.
 	Loop *read.Line
+	// Lapse is nil unless the node was not Ready at the last sight of it.
+	Lapse *Lapse
 
 	// stated is what the objects, the cloud and the probe show, as opposed to lines.
 	stated    rules.Marks
@@ -70,6 +72,7 @@ func New(node *read.Node, found match.Result) *State {
 	if s.neverReady() {
 		s.Shown |= rules.NeverReady
 	}
+	s.Lapse = s.findLapse()
 	return s
 }
 
@@ -167,6 +170,18 @@ func (s *State) LastIn(source *read.Source, marks rules.Marks) *read.Line {
 	return nil
 }
 
+// KubeletShows is whether a line of the latest kubelet's shows a mark, and no line that is not known to be earlier shows one that undoes it.
+func (s *State) KubeletShows(mark, undoneBy rules.Marks) bool {
+	var last *read.Line
+	for _, sighting := range s.sightings {
+		if sighting.Shows&mark != 0 && sighting.Shows&undoneBy == 0 && sighting.Writer == read.Kubelet && !sighting.Weak && (last == nil || !s.Follows(last, sighting.Line)) {
+			last = sighting.Line
+		}
+	}
+	return last != nil && s.Has(mark) && last.Attempt == s.ends[last.Source].last.Attempt &&
+		!slices.ContainsFunc(s.Sightings(undoneBy), func(l *read.Line) bool { return !s.Follows(last, l) })
+}
+
 // FirstIn returns the first line of a line's source and attempt that shows any of the marks, or nil.
 func (s *State) FirstIn(l *read.Line, marks rules.Marks) *read.Line {
 	for _, sighting := range s.bySource[l.Source] {
@@ -219,6 +234,6 @@ func statedMarks(n *read.Node) rules.Marks {
 		note(rules.Ready, !read.Predates(node, claim) && read.IsTrue(node, "Ready"))
 	}
 	note(rules.Live, n.Live())
-	note(rules.Probed, n.Host != nil)
+	note(rules.Probed, n.Host != nil && !n.Host.TextWithheld)
 	return (shown | platformOf(n)).Implied()
 }

@@ -10,6 +10,8 @@ import (
 type Source struct {
 	Name  string
 	Lines []*Line
+	// Path is Name or, for a log that its file gives a title, Name/title.
+	Path string
 	// Order is the source's place in the bundle.
 	Order int
 	// Stated is whether the source is a condition, an event or a status.
@@ -32,15 +34,20 @@ type Line struct {
 	// Message is the text without what journald, syslog, the console and klog put before it.
 	Message string
 	// Time is zero if the line is not dated.
-	Time   time.Time
-	Writer Writer
-	Level  Level
+	Time time.Time
+	// HasNoYear is set if the year of Time is a guess.
+	HasNoYear bool
+	Writer    Writer
+	Level     Level
 	// Node names the host, Node or claim that the line belongs to, if anything tells.
 	Node string
 	// Attempt rises with each start of kubelet and each boot. It compares only within a source.
 	Attempt int
 	// Step counts the lines that scripts had written to the source by then.
 	Step int
+	// Age is that of an event in kubectl's table, or zero. Restated is set on a file's line that was read as an event.
+	Age      time.Duration
+	Restated bool
 
 	header
 	// command is the traced command whose output the line is.

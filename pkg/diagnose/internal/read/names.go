@@ -140,7 +140,7 @@ func (n names) shareNames(files []*Source) {
 			}
 		}
 		for name := range named {
-			for place := range folders(source.Name) {
+			for place := range folders(source.Path) {
 				if known := owner[place]; known != "" && known != n.resolve(name) {
 					owner[place] = several
 				} else {
@@ -155,7 +155,7 @@ func (n names) shareNames(files []*Source) {
 	}
 	for _, source := range files {
 		var name string
-		for place := range folders(source.Name) {
+		for place := range folders(source.Path) {
 			name = cmp.Or(name, owner[place])
 		}
 		for _, l := range source.Lines {

@@ -2,6 +2,7 @@ package read
 
 import (
 	"cmp"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -26,6 +27,8 @@ type Node struct {
 	CollectedAt time.Time
 	Provider    *evidence.Provider
 	Gaps        []evidence.Gap
+	// Wrapped holds the files whose lines a terminal or a chat had broken.
+	Wrapped []evidence.File
 }
 
 // Live is whether the evidence was collected from a node that may still join.
@@ -95,13 +98,14 @@ func Bundle(b *evidence.Bundle) Evidence {
 		}
 		name := collected
 		if e.Source != "" {
-			name = places[place{e.Source, e.Line}]
+			name = cmp.Or(shortName(e.Regarding), places[place{e.Source, e.Line}])
 		}
 		sources = append(sources, named(name, eventSource(e))...)
 	}
 	sources = append(sources, named(collected, statusSources(b.Instance)...)...)
 
 	blank := Node{CollectedAt: b.CollectedAt, Provider: b.Provider, Gaps: b.Gaps}
+	blank.Wrapped = slices.DeleteFunc(slices.Clone(b.Files), func(f evidence.File) bool { return f.WrappedAt == 0 })
 	supplyYears(sources, (&Node{CollectedAt: b.CollectedAt, Host: b.Host}).Clock())
 	g := grouping{Evidence: Evidence{Machine: new(blank), Cluster: new(blank)}, blank: blank, known: known, byName: map[string]*Node{}}
 	g.linkAKSClaims(sources, objects)
@@ -132,10 +136,20 @@ func parseFiles(b *evidence.Bundle, known names) ([]*Source, map[string]map[int]
 	own := map[string]map[int]bool{}
 	for _, file := range b.Files {
 		own[file.Name] = ownLines(file.Lines)
-		source := parseFile(file, own[file.Name])
-		assignObjects(source, objects[file.Name])
-		known.nameLines(source)
-		files = append(files, source)
+		inFile := objects[file.Name]
+		slices.SortStableFunc(inFile, func(a, b evidence.Object) int { return cmp.Compare(a.Line, b.Line) })
+		leftOut := maps.Clone(own[file.Name])
+		// The text of a list on one line cannot be told apart by node, so its objects speak for it.
+		for i := 1; i < len(inFile); i++ {
+			if inFile[i].Line == inFile[i-1].Line && nameOf(inFile[i]) != nameOf(inFile[i-1]) {
+				leftOut[inFile[i].Line] = true
+			}
+		}
+		for _, source := range parseFile(file, leftOut, !b.CollectedAt.IsZero() && collectedFile.MatchString(file.Name)) {
+			assignObjects(source, inFile)
+			known.nameLines(source)
+			files = append(files, source)
+		}
 	}
 	known.shareNames(files)
 	return files, own
@@ -182,12 +196,13 @@ type place struct {
 func linesByPlace(files []*Source, events []evidence.Event) map[place]string {
 	nodes := map[place]string{}
 	for _, e := range events {
-		nodes[place{e.Source, e.Line}] = ""
+		nodes[place{e.Source, e.Line}] = shortName(e.Regarding)
 	}
 	for _, source := range files {
 		for _, l := range source.Lines {
-			if _, isEvent := nodes[place{source.Name, l.Number}]; isEvent {
-				nodes[place{source.Name, l.Number}], l.Writer = l.Node, Cluster
+			if regarding, isEvent := nodes[place{source.Name, l.Number}]; isEvent {
+				l.Node, l.Writer, l.Restated = cmp.Or(regarding, l.Node), Cluster, true
+				nodes[place{source.Name, l.Number}] = l.Node
 			}
 		}
 	}

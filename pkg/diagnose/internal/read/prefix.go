@@ -76,7 +76,7 @@ func (l *Line) cutTag(text string, isSyslog bool, previousHost string) string {
 	tag, rest := logline.CutTag(text)
 	if tag.PID != "" || tag.Host != "" && (isSyslog || tag.Host == previousHost) ||
 		tag.Program != "" && isDaemon(tag.Program) && (stamped || tag == logline.Tag{Program: "kubelet"}) {
-		if l.program, l.pid = tag.Program, tag.PID; stamped {
+		if l.program, l.pid = known(tag.Program), known(tag.PID); stamped {
 			l.host = tag.Host
 		}
 		return rest
@@ -89,6 +89,13 @@ func (l *Line) cutTag(text string, isSyslog bool, previousHost string) string {
 		return strings.TrimLeft(text, " \t")
 	}
 	return text
+}
+
+func known(field string) string {
+	if field == logline.Absent {
+		return ""
+	}
+	return field
 }
 
 // supplyYears dates the stamps that klog and syslog write without a year, in the year that puts them nearest to the reference.
@@ -107,7 +114,7 @@ func supplyYears(sources []*Source, reference time.Time) {
 			if l.Time.Year() != 0 {
 				continue
 			}
-			if reference.IsZero() {
+			if l.HasNoYear = true; reference.IsZero() {
 				reference = l.Time.AddDate(leapYear, 0, 0)
 			}
 			switch l.Time = l.Time.AddDate(reference.Year(), 0, 0); {

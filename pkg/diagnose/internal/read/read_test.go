@@ -13,7 +13,7 @@ func parsed(name, text string) []*Line {
 	for i, line := range strings.Split(text, "\n") {
 		file.Lines = append(file.Lines, evidence.Line{Number: i + 1, Text: line})
 	}
-	source := parseFile(file, nil)
+	source := parseFile(file, nil, true)[0]
 	supplyYears([]*Source{source}, time.Date(2026, 2, 3, 0, 0, 0, 0, time.UTC))
 	return source.Lines
 }

@@ -2,6 +2,7 @@ package read
 
 import (
 	"cmp"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -9,25 +10,36 @@ import (
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/evidence"
 )
 
-// parseFile parses a file's lines, less those with the given numbers.
-func parseFile(file evidence.File, leftOut map[int]bool) *Source {
-	source := &Source{Name: file.Name, thinned: file.Dropped > 0}
-	lines := make([]Line, 0, len(file.Lines))
+// parseFile parses a file's lines, less those with the given numbers. Unless the file is known to be one log, it returns a source for each.
+func parseFile(file evidence.File, leftOut map[int]bool, isOneLog bool) []*Source {
+	lines := make([]*Line, 0, len(file.Lines))
 	var host string
 	for _, written := range file.Lines {
-		if leftOut[written.Number] {
-			continue
+		if !leftOut[written.Number] {
+			l := &Line{Number: written.Number, Count: 1 + written.Repeats, Text: written.Text}
+			l.parse(host)
+			host, lines = cmp.Or(l.host, host), append(lines, l)
 		}
-		lines = append(lines, Line{Source: source, Index: len(lines), Number: written.Number, Count: 1 + written.Repeats, Text: written.Text})
-		l := &lines[len(lines)-1]
-		l.parse(host)
-		host = cmp.Or(l.host, host)
-		source.Lines = append(source.Lines, l)
 	}
-	assignWriters(source)
-	countAttempts(source)
-	followScripts(source)
-	return source
+	parts := []part{{lines: lines}}
+	if !isOneLog && len(lines) > 0 {
+		parts = splitJoined(lines, file.Dropped > 0)
+	}
+	var sources []*Source
+	for _, part := range parts {
+		source := &Source{Name: file.Name, Path: file.Name, Lines: part.lines, thinned: file.Dropped > 0}
+		if part.title != "" {
+			source.Path += path.Clean("/" + part.title)
+		}
+		for i, l := range source.Lines {
+			l.Source, l.Index = source, i
+		}
+		assignWriters(source)
+		countAttempts(source)
+		followScripts(source)
+		sources = append(sources, source)
+	}
+	return sources
 }
 
 var (
@@ -73,12 +85,12 @@ func followScripts(source *Source) {
 	for _, l := range source.Lines {
 		if l.Writer&Scripts != 0 {
 			if step++; previous != nil && previous.Index == l.Index-1 {
-				step += max(0, l.Number-previous.Number-1)
+				step += previous.Distance(l) - 1
 			}
 			// Only a command that shows right above its output is known to have written it.
 			if l.Writer == Trace {
 				command = l
-			} else if command != nil && step-command.Step <= commandReach && l.Number-command.Number <= l.Index-command.Index+commandReach/2 {
+			} else if command != nil && step-command.Step <= commandReach && command.Distance(l) <= l.Index-command.Index+commandReach/2 {
 				l.command = command
 			}
 			previous = l
@@ -90,8 +102,13 @@ func followScripts(source *Source) {
 var fieldLine = regexp.MustCompile(`^(?:\s|- |[{}\]]|"?[A-Za-z][\w ]*"?:(?: |$))`)
 
 // assignObjects gives the lines of a saved object to the cluster, and to the node that the object is about.
+// The objects are sorted by line.
 func assignObjects(source *Source, objects []evidence.Object) {
-	slices.SortStableFunc(objects, func(a, b evidence.Object) int { return cmp.Compare(a.Line, b.Line) })
+	if len(source.Lines) == 0 {
+		return
+	}
+	from, _ := slices.BinarySearchFunc(objects, source.Lines[0].Number, func(o evidence.Object, line int) int { return cmp.Compare(o.Line, line) })
+	objects = objects[from:]
 	var current *evidence.Object
 	for _, l := range source.Lines {
 		for len(objects) > 0 && objects[0].Line <= l.Number {

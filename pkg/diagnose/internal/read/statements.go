@@ -15,8 +15,8 @@ import (
 )
 
 var (
-	// managementFaults are the reasons with which Cluster API says that it, not the node, cannot reach the cluster.
-	managementFaults = []string{"ConnectionDown", "InspectionFailed"}
+	// ManagementFaults are the reasons with which Cluster API says that it, not the node, cannot reach the cluster.
+	ManagementFaults = []string{"ConnectionDown", "InspectionFailed"}
 	// finalEvents are those after which Karpenter deletes the claim.
 	finalEvents   = []string{"AsyncProvisioningError", "InsufficientCapacityError", "NodeClassNotReady"}
 	extensionName = regexp.MustCompile(`processing extension \\*['"]([\w.-]+)`)
@@ -28,7 +28,7 @@ var (
 func conditionSources(o evidence.Object) []*Source {
 	var sources []*Source
 	for _, c := range o.Conditions {
-		if c.Type != api.ConditionDiagnosed && !slices.Contains(managementFaults, c.Reason) {
+		if c.Type != api.ConditionDiagnosed && !slices.Contains(ManagementFaults, c.Reason) {
 			sources = append(sources, statement(SourceOf(o), c.Line, c.Since, Cluster, ConditionText(c)))
 		}
 	}
@@ -37,7 +37,7 @@ func conditionSources(o evidence.Object) []*Source {
 
 func eventSource(e evidence.Event) *Source {
 	source := statement(cmp.Or(e.Source, "event"), e.Line, e.At, Cluster, e.Reason+": "+e.Message)
-	source.Final = slices.Contains(finalEvents, e.Reason)
+	source.Final, source.Lines[0].Age = slices.Contains(finalEvents, e.Reason), time.Duration(e.AgeSeconds)*time.Second
 	return source
 }
 

@@ -27,16 +27,19 @@ var (
 	padding = strings.Repeat(" ", 80)
 )
 
-// Unwrapped returns the bundle with lines that were wrapped on a screen joined by glue, or nil if it has none.
+// Unwrapped returns the bundle with lines that may have been wrapped joined by glue, or nil if it has none.
+// It is for a short paste, whose few breaks did not show the reader how it was wrapped.
 // A wrap may have split a word or replaced a space, and nothing tells which, so callers try both.
 func Unwrapped(b *evidence.Bundle, glue string) *evidence.Bundle {
 	mended := *b
 	mended.Files = slices.Clone(b.Files)
 	var changed bool
 	for i, f := range b.Files {
-		if len(f.Lines) <= longestPaste {
-			mended.Files[i].Lines = unwrap(f.Lines, glue)
-			changed = changed || !slices.Equal(mended.Files[i].Lines, f.Lines)
+		if len(f.Lines) <= longestPaste && f.WrappedAt == 0 && f.Dropped == 0 {
+			if lines := unwrap(f.Lines, glue); !slices.Equal(lines, f.Lines) {
+				width, _ := widthOf(f.Lines)
+				mended.Files[i].Lines, mended.Files[i].WrappedAt, changed = lines, width, true
+			}
 		}
 	}
 	if !changed {

@@ -163,7 +163,7 @@ func assignWriters(source *Source) {
 			byProcess[l.klogPID] = l.Writer
 		}
 	}
-	ofFile, typed := writerOfFile(source.Name, shown), Unknown
+	ofFile, typed := writerOfFile(source.Path, shown), Unknown
 	for _, l := range source.Lines {
 		if m := typedCommand(l); m != nil {
 			typed = writerOfCommand(m[1]+m[3], m[2]+" "+m[4])

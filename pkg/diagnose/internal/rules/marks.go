@@ -47,6 +47,16 @@ const (
 	// ListedReady and ListedNotReady are rows of `kubectl get nodes`.
 	ListedReady
 	ListedNotReady
+	// ListedWaiting is a row of another of kubectl's tables, for a claim or a node that is not ready.
+	ListedWaiting
+	// NotReady is a Node's change to NotReady, and Unfit what kubelet repeats for as long as it cannot run pods.
+	NotReady
+	Unfit
+	// CannotReport is kubelet failing to write its Node's status or lease.
+	CannotReport
+	KubeletStopped
+	// CloudSkipped is a cloud controller passing over a Node that lacks its taint.
+	CloudSkipped
 	// AwaitsKubelet is a set-up that has done its part, and waits for kubelet.
 	AwaitsKubelet
 	// LogsConditions is a kubelet that logs each change of its Node's conditions.
@@ -92,6 +102,7 @@ var markNames = []string{
 	"resolved", "connected", "trusted", "token-accepted", "authenticated", "registered", "cloud-synced", "ready", "initialized",
 	"gave-up", "kubeadm-failed", "shell-exited", "kubelet-exited", "registration-failed", "request-failed", "refused", "node-absent",
 	"bootstrapping", "has-certificate", "certificate-stale", "held-back", "egress-works", "listed-ready", "listed-not-ready",
+	"listed-waiting", "not-ready", "unfit", "cannot-report", "kubelet-stopped", "cloud-skipped",
 	"awaits-kubelet", "logs-conditions", "has-cni-pod",
 	"exit-code", "deprecation", "version", "settings", "provider-image",
 	"on-aks", "on-eks", "on-eks-auto-mode", "on-bottlerocket", "on-kubeadm", "on-azure", "on-aws", "on-karpenter",

@@ -115,14 +115,14 @@ func mainLine(o *match.Observation) *read.Line {
 	if o.Rule.Quote != rules.QuoteCommand && o.Rule.Quote != rules.QuoteComplaint && o.Rule.Quote != rules.QuoteException {
 		return o.Fullest()
 	}
-	return o.Lines[slices.IndexFunc(o.Lines, func(l *read.Line) bool { return o.Last().Number-l.Number <= burst })]
+	return o.Lines[slices.IndexFunc(o.Lines, func(l *read.Line) bool { return l.Distance(o.Last()) <= burst })]
 }
 
 // withCommand is an observation's sentence, with the traced command that printed its line if the rule asks for it.
 func withCommand(o *match.Observation) string {
 	const reach, longest = 3, 140
 	if o.Rule.Quote == rules.QuoteCommand && o.Says == "" {
-		if l := mainLine(o); l.Command() != nil && l.Number-l.Command().Number <= reach {
+		if l := mainLine(o); l.Command() != nil && l.Command().Distance(l) <= reach {
 			command := quote.Excerpt(strings.TrimLeft(l.Command().Message, "+ "), nil, longest)
 			return fmt.Sprintf("%s: `%s`.", strings.TrimSuffix(o.Sentence(), "."), command)
 		}

@@ -1,18 +1,20 @@
 package word
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/internal/clip"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/diagnose/internal/inspect"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/diagnose/internal/quote"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/diagnose/internal/read"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/diagnose/internal/rules"
-	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/evidence"
 )
+
+// TextWithheld leads the fix of every finding on a node that cannot encrypt its reply.
+const TextWithheld = "The node could not encrypt its logs, so it sent only measurements: install the openssl package in its image."
 
 // Healthy words a node that joined.
 func Healthy(lead string, node *inspect.Inspector) Text {
@@ -63,7 +65,13 @@ func Undetermined(lead string, node *inspect.Inspector, explained map[*read.Line
 			break
 		}
 	}
-	opening := strings.Join(append([]string{lead + "The evidence shows no cause.", frontier}, setUp(node)...), " ")
+	if lapse := node.Lapse; lapse != nil {
+		if frontier, listed = lapsed(node, frontier), cite("", nil, lapse.Proof); lapse.OfTable {
+			lead, text.Fix = "", "Collect `kubectl describe` and kubelet's journal of that node, and diagnose them."
+		}
+		errors = slices.DeleteFunc(errors, func(e repeated) bool { return e.Line == lapse.Line })
+	}
+	opening := strings.Join(slices.Concat([]string{lead + "The evidence shows no cause.", frontier}, setUp(node), Wrapping(node)), " ")
 
 	var cited []citation
 	for i, e := range errors {
@@ -73,10 +81,7 @@ func Undetermined(lead string, node *inspect.Inspector, explained map[*read.Line
 		}
 		cited = append(cited, citeLine(fmt.Sprintf("%s (%s)", intro, times(e.count)), nil, e.Line))
 	}
-	var closing string
-	for _, gap := range node.Gaps {
-		closing += fmt.Sprintf(" Could not read %s: %s.", gap.What, strings.TrimSuffix(gap.Why, "."))
-	}
+	closing := unread(node)
 	if disproved := ruledOut(node); len(disproved) > 0 {
 		closing += " Ruled out: " + strings.Join(disproved, ", ") + "."
 	}
@@ -86,6 +91,58 @@ func Undetermined(lead string, node *inspect.Inspector, explained map[*read.Line
 	text.Message = clip.End(opening+quoted(cited, room-len(opening)-min(len(closing), leastClosing))+closing, room)
 	text.Proofs = published(append(cited, listed...))
 	return text
+}
+
+// Unvouched words a node that would be healthy, had everything been read.
+func Unvouched(lead string, node *inspect.Inspector) Text {
+	text := Healthy(lead, node)
+	text.Fix = "Make readable what was not read, or leave it out, and diagnose again."
+	if node.Live() {
+		text.Fix = "Look at what was not read on the machine itself."
+	}
+	text.Message = clip.End("Not everything was read, so the node is not called healthy."+unread(node)+" From the rest: "+text.Message, MaxBytes-len(text.Fix))
+	return text
+}
+
+func unread(node *inspect.Inspector) string {
+	var all strings.Builder
+	for _, gap := range node.Gaps {
+		fmt.Fprintf(&all, " Could not read %s: %s.", gap.What, strings.TrimSuffix(gap.Why, "."))
+	}
+	return all.String()
+}
+
+// lapsed says since when a node has not been Ready.
+func lapsed(node *inspect.Inspector, frontier string) string {
+	const longest = 160
+	lapse := node.Lapse
+	says := lapse.Says
+	switch {
+	case lapse.Line != nil && lapse.Line.Age > 0:
+		says += " for " + lapse.Line.Age.String()
+	case !lapse.Since.IsZero() && lapse.Line != nil && lapse.Line.HasNoYear:
+		says += " since " + lapse.Since.Format(time.Stamp)
+	case !lapse.Since.IsZero():
+		says += " since " + lapse.Since.UTC().Format(time.RFC3339)
+	}
+	if says += fmt.Sprintf(`: "%s".`, quote.Excerpt(lapse.Proof.Message, nil, longest)); lapse.OfTable {
+		return says
+	}
+	if node.Has(rules.Registered) {
+		frontier = "The node joined."
+	}
+	return frontier + " " + says
+}
+
+// Wrapping names the first file whose lines had to be joined, since a break that was misjudged can hide a cause.
+func Wrapping(node *inspect.Inspector) []string {
+	if len(node.Wrapped) == 0 {
+		return nil
+	}
+	const longestName = 80
+	file := node.Wrapped[0]
+	return []string{fmt.Sprintf("The lines of %s are wrapped at %d columns, and may not all have been joined rightly; save it unwrapped if you can.",
+		clip.Middle(file.Name, longestName, clip.Ellipsis), file.WrappedAt)}
 }
 
 func times(count int) string {
@@ -157,22 +214,4 @@ func nextStep(node *inspect.Inspector, errors []repeated) string {
 		return strings.Join(append(steps, "Collect "+strings.Join(missing, " and ")+", and diagnose again."), " ")
 	}
 	return strings.Join(append(steps, "`nodeclaim-doctor diagnose --logs` prints all the evidence that was kept."), " ")
-}
-
-// ruledOut lists what the evidence disproves, as opposed to what it merely does not show.
-func ruledOut(node *inspect.Inspector) []string {
-	var faults []string
-	note := func(fault string, disproved bool) {
-		if disproved {
-			faults = append(faults, fault)
-		}
-	}
-	containerd, _ := node.Unit("containerd")
-	note("a stopped machine", cmp.Or(node.Instance, &evidence.Instance{}).Power == evidence.PowerRunning)
-	note("a full disk", node.Host != nil && len(node.Host.Disks) > 0)
-	note("a runtime that is down", node.Has(rules.RuntimeUp) || containerd.Active == "active")
-	note("rejected kubelet flags", node.Has(rules.KubeletStarted))
-	note("DNS and the route to the API server", node.Has(rules.Connected) || node.APIServerAnswers())
-	note("bad credentials", node.Has(rules.Authenticated))
-	return faults
 }

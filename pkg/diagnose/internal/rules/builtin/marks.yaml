@@ -53,6 +53,23 @@ marks:
 - {shows: listed-not-ready, phrases: ['  NotReady  ', '  NotReady,'], with: ' v1.'}
 # A managed node group says this of nodes that registered and did not become Ready.
 - {shows: listed-not-ready, phrases: Unhealthy nodes in the kubernetes cluster}
+- shows: listed-waiting
+  writers: [cluster, unknown]
+  phrases: [NotReady, Unknown, 'False', Pending, Provisioning, Provisioned, Failed]
+  # A Node's status in any table; a claim's READY and AGE; a Machine's PHASE, AGE and VERSION.
+  regexp: '^\s*[a-z0-9][\w./-]*(?:\s+|[,;])(?:NotReady|Unknown|False)(?:$|[\s,;])|^\s*[a-z0-9][\w./-]* .* (?:Unknown|False) +(?:\d+[smhdy]){1,2}(?: |$)|
+    (?:Pending|Provisioning|Provisioned|Failed) +(?:\d+[smhdy]){1,2} +v1\.|"[Ss]tatus": ?"NotReady"|,"?NotReady"?,'
+- shows: not-ready
+  phrases: [Node became not ready, 'status is now: NodeNotReady', Kubelet stopped posting node status]
+  # Every kubelet starts so.
+  except: &starting [may not have completed yet, has yet to be successful, CSINode is not yet initialized]
+- {shows: not-ready, phrases: NodeNotReady, with: Recording}
+- {shows: unfit, writers: kubelet, phrases: [Container runtime network not ready, Container runtime not ready, Skipping pod synchronization], except: *starting}
+- {shows: cannot-report, writers: kubelet, phrases: [Error updating node status, Unable to update node status, Failed to update lease, Failed to ensure lease exists],
+  except: the object has been modified}
+- {shows: kubelet-stopped, writers: systemd, phrases: [Stopped kubelet, Stopped Kubernetes Kubelet, 'kubelet.service: Deactivated', 'kubelet.service: Succeeded']}
+- {shows: kubelet-stopped, writers: kubelet, phrases: Shutdown manager processing shutdown event}
+- {shows: cloud-skipped, writers: [provisioner, pod, unknown], phrases: [has no cloud taint, registered without the cloud taint]}
 - {shows: awaits-kubelet, phrases: ['[kubelet-start] Starting the kubelet', Waiting for a healthy kubelet]}
 - {shows: logs-conditions, writers: kubelet, phrases: NodeHasSufficientMemory, with: Recording}
 - {shows: has-cni-pod, writers: [kubelet, pod], phrases: [aws-node-, calico-node-, cilium-, kube-flannel-, azure-cns-, weave-net-, ovnkube-node-], with: pod,

@@ -153,6 +153,12 @@ causes:
     except: Machine
     examples: 'Failed to get node group for web-0: node web-0 has no providerID'
     lookAlikes: 'AzureMachine web-0 has no providerID yet'
+  - name: never-initialized
+    strength: coded
+    # The cloud controller says the same of every Node that it has initialized, so the Node must show it too.
+    when: cloud-skipped
+    inspect: node-lacks-provider-id
+    fix: Start kubelet with --cloud-provider=external, so that it registers with that taint, and replace the node.
   - name: joined-unmatched
     says: kubelet registered its Node, yet no Node has the claim's provider ID
     strength: vague

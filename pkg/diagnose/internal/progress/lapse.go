@@ -1,0 +1,197 @@
+package progress
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/diagnose/internal/match"
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/diagnose/internal/read"
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/diagnose/internal/rules"
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/evidence"
+)
+
+// Lapse shows that a node was not Ready at the last sight of it.
+type Lapse struct {
+	// Says is a sentence without its full stop and its time, such as "It has been NotReady".
+	Says string
+	// Since is zero if the evidence does not say.
+	Since time.Time
+	Proof match.Proof
+	// Line is nil if the proof is no line.
+	Line *read.Line
+	// OfTable is set for a row of a table, which may be about any node.
+	OfTable bool
+}
+
+// findLapse looks at what was measured, then at the objects, and then at the lines.
+func (s *State) findLapse() *Lapse {
+	if unit, measured := s.Unit("kubelet"); measured && unit.Active != "active" && s.Has(rules.Registered) {
+		return &Lapse{Says: "Its kubelet is not running", Proof: match.Stated("probe", 0, fmt.Sprintf("kubelet.service is %s (%s)", unit.Active, unit.Sub))[0]}
+	}
+	if lapse := cmp.Or(s.objectLapse(), s.tableLapse()); lapse != nil || !s.Has(rules.Registered) {
+		return lapse
+	}
+	for _, sign := range signs {
+		if lapse := s.lineLapse(sign); lapse != nil {
+			return lapse
+		}
+	}
+	return nil
+}
+
+// readiness is an object's condition that says whether its node is Ready.
+type readiness struct {
+	evidence.Condition
+	of *evidence.Object
+}
+
+// readinesses returns the conditions of the node's Nodes and of its Machine. Of several copies of an object, the latest counts.
+func (s *State) readinesses() []readiness {
+	var all []readiness
+	add := func(o *evidence.Object, conditionType string) {
+		if c, ok := read.Condition(o, conditionType); ok && !slices.Contains(read.ManagementFaults, c.Reason) {
+			all = append(all, readiness{c, o})
+		}
+	}
+	for _, node := range s.NodeObjects() {
+		add(node, "Ready")
+	}
+	if s.Has(rules.Registered) {
+		add(s.Claim(), "NodeReady")
+	}
+	latest := map[string]time.Time{}
+	for _, r := range all {
+		if r.Since.After(latest[r.of.Name]) {
+			latest[r.of.Name] = r.Since
+		}
+	}
+	return slices.DeleteFunc(all, func(r readiness) bool {
+		return r.of.Name != "" && !r.Since.IsZero() && r.Since.Before(latest[r.of.Name])
+	})
+}
+
+func (s *State) objectLapse() *Lapse {
+	for _, r := range s.readinesses() {
+		if r.Status == "True" || read.Predates(r.of, s.Claim()) && r.of.Kind == "Node" && len(s.NodeObjects()) > 1 {
+			continue
+		}
+		lapse := &Lapse{Says: "It has been NotReady", Since: r.Since, Proof: match.Stated(read.SourceOf(*r.of), r.Line, read.ConditionText(r.Condition))[0]}
+		if r.Status == "Unknown" {
+			lapse.Says = "It has been unreachable"
+		}
+		return lapse
+	}
+	return nil
+}
+
+// tableLapse finds a row of kubectl's that is not ready, unless a later row, as of --watch, has the same node Ready.
+func (s *State) tableLapse() *Lapse {
+	ready := map[*read.Source]map[string]bool{}
+	for _, sighting := range slices.Backward(s.sightings) {
+		name, _, _ := strings.Cut(strings.TrimSpace(sighting.Message), " ")
+		switch {
+		case sighting.Shows&rules.ListedReady != 0:
+			if ready[sighting.Source] == nil {
+				ready[sighting.Source] = map[string]bool{}
+			}
+			ready[sighting.Source][name] = true
+		case sighting.Shows&(rules.ListedNotReady|rules.ListedWaiting) != 0 && !ready[sighting.Source][name]:
+			return &Lapse{Says: "A node is listed as not ready", Proof: match.ProofOf(sighting.Line), Line: sighting.Line, OfTable: true}
+		}
+	}
+	return nil
+}
+
+// sign is a kind of line that shows a node not to be Ready.
+type sign struct {
+	says string
+	// shows are the marks of such a line, and endedBy those of one that shows it to be over.
+	shows, endedBy rules.Marks
+	// writers is zero for any.
+	writers read.Writer
+	// recurs is the longest pause between such lines while it lasts. It is zero for what is logged once.
+	recurs time.Duration
+	// grace is for how long after its end such lines may still come, from requests that were under way.
+	grace time.Duration
+}
+
+var signs = []sign{
+	{says: "Its kubelet has been stopped", shows: rules.KubeletStopped | rules.KubeletExited, endedBy: rules.Registered},
+	{says: "It has been NotReady", shows: rules.NotReady, endedBy: rules.Ready},
+	{says: "Its kubelet has been unable to run pods", shows: rules.Unfit, endedBy: rules.Ready, recurs: 15 * time.Second},
+	{
+		says: "Its kubelet has been unable to report to the API server", shows: rules.CannotReport | rules.RequestFailed | rules.Refused,
+		endedBy: rules.Registered, writers: read.Kubelet, recurs: retryGap, grace: StartUpGrace,
+	},
+	{says: "Its kubelet started again, and has been unregistered", shows: rules.Version, endedBy: rules.Registered, writers: read.Kubelet},
+}
+
+// lineLapse returns the first line of a run that nothing has ended.
+func (s *State) lineLapse(sign sign) *Lapse {
+	var lines, ends []*read.Line
+	for _, sighting := range s.sightings {
+		switch {
+		case sighting.Weak || sighting.Restated:
+		case sighting.Shows&sign.shows != 0 && (sign.writers == 0 || sighting.Writer&sign.writers != 0):
+			lines = append(lines, sighting.Line)
+		case sighting.Shows&sign.endedBy != 0:
+			ends = append(ends, sighting.Line)
+		}
+	}
+	// Only the latest end of each source can be the one that follows a line.
+	slices.Reverse(ends)
+	ends = slices.CompactFunc(ends, func(a, b *read.Line) bool { return a.Source == b.Source && !b.Time.After(a.Time) })
+	stated := s.readinesses()
+	var run []*read.Line
+	for _, l := range lines {
+		if !s.statedReadyAfter(stated, l) && !slices.ContainsFunc(ends, func(end *read.Line) bool { return s.ended(l, end, sign.grace) }) {
+			run = append(run, l)
+		}
+	}
+	if !slices.ContainsFunc(run, func(l *read.Line) bool { return sign.recurs == 0 || s.quietFor(l) <= sign.recurs }) {
+		return nil
+	}
+	first := run[len(run)-1]
+	for _, l := range slices.Backward(run) {
+		// Lines that were folded into one stand for those between.
+		if gap, dated := read.Between(l, first); dated && gap >= 0 && (sign.recurs == 0 || gap <= sign.recurs || first.Count > 1) {
+			first = l
+		}
+	}
+	lapse := &Lapse{Says: sign.says, Proof: match.ProofOf(first), Line: first}
+	if first.HasDate() {
+		lapse.Since = first.Time
+	}
+	return lapse
+}
+
+// ended is whether one line came after another, or so shortly before it that it does not count.
+func (s *State) ended(l, end *read.Line, grace time.Duration) bool {
+	gap, dated := read.Between(l, end)
+	switch {
+	case l.Age > 0 && end.Age > 0 && l.Source.Name == end.Source.Name:
+		return end.Age < l.Age || end.Age == l.Age && end.Number > l.Number
+	case dated && (grace > 0 || l.Source != end.Source):
+		return gap >= -grace
+	}
+	return s.Follows(end, l)
+}
+
+// statedReadyAfter is whether an object has the node Ready, and is not known to be older than a line.
+func (s *State) statedReadyAfter(stated []readiness, l *read.Line) bool {
+	if c, ok := read.Condition(s.Claim(), "Initialized"); ok && c.Status == "True" && l.HasDate() && !l.Time.After(c.Since) {
+		return true
+	}
+	return slices.ContainsFunc(stated, func(r readiness) bool {
+		return r.Status == "True" && (s.Live() || l.Writer == read.Cluster && !l.HasDate() || l.HasDate() && !l.Time.After(r.Since.Add(StartUpGrace)))
+	})
+}
+
+// quietFor is for how long the machine's logs went on after a line.
+func (s *State) quietFor(l *read.Line) time.Duration {
+	gap, _ := read.Between(l, cmp.Or(s.end, l))
+	return max(gap, s.Since(l))
+}
