@@ -221,6 +221,10 @@ func TestWithoutOpenSSLANodeSendsOnlyMeasurements(t *testing.T) {
 		if !slices.Equal(got.Units, want.Units) {
 			t.Errorf("the units are %v, want %v", got.Units, want.Units)
 		}
+		node.Curl = nodetree.Curl{}
+		if server := probeInTheClear(t, node).Host.APIServer; server.HTTPStatus != 401 || server.Clock.Before(want.Clock) {
+			t.Errorf("the API server's answer came as %+v", server)
+		}
 	})
 }
 
@@ -235,6 +239,8 @@ func TestWithoutOpenSSLTheFindingNamesThePackage(t *testing.T) {
 		"failed provisioning":       {nodetree.ProvisioningFailed(), v1alpha1.ReasonOutboundConnectivityFailed},
 		"an unmapped role":          {nodetree.UnmappedRole(), v1alpha1.ReasonUndetermined},
 		"removed flags":             {nodetree.TwoRemovedFlags(), v1alpha1.ReasonUndetermined},
+		"a slow GPU node":           {nodetree.SlowGPU(), v1alpha1.ReasonUndetermined},
+		"a failed join":             {nodetree.KubeadmJoinFailed(), v1alpha1.ReasonUndetermined},
 		"nothing wrong":             {nodetree.NothingWrong(), v1alpha1.ReasonUndetermined},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -243,9 +249,8 @@ func TestWithoutOpenSSLTheFindingNamesThePackage(t *testing.T) {
 			bundle := probeInTheClear(t, test.node)
 			bundle.CollectedAt = bundle.Host.Clock
 			finding := new(diagnose.Catalog).Diagnose(bundle)
-			t.Log(finding.Message, finding.Fix)
 			if finding.Reason != test.want {
-				t.Errorf("got %s, want %s", finding.Reason, test.want)
+				t.Errorf("got %s, want %s: %s", finding.Reason, test.want, finding.Message)
 			}
 			wantIn(t, finding.Message+finding.Fix, "openssl package")
 			wantNotIn(t, finding.Message, ": .")

@@ -99,6 +99,16 @@ func TestALineIsNotSentWithoutTheOneThatAnnouncesIt(t *testing.T) {
 	})
 }
 
+func TestAnErrorIsSentWhateverItContinues(t *testing.T) {
+	t.Parallel()
+	forEachToolset(t, func(t *testing.T, tools map[string]string) {
+		for _, before := range []string{"-----BEGIN CERTIFICATE-----\nAAAA", "message: |", "+ out='the first line", "Reason:"} {
+			node := nodetree.Node{Tools: tools, Files: map[string]string{cloudInitLog: before + "\n  the disk was refused\n"}}
+			wantIn(t, textOf(probeNode(t, node), cloudInitLog), "the disk was refused")
+		}
+	})
+}
+
 func TestBlobsLeaveRoomForTheErrors(t *testing.T) {
 	t.Parallel()
 	const kept = "error: /subscriptions/0b1f6471-1bf0-4dda-aec3-cb9272f09590/resourceGroups/MC_Prod-RG_ProdAKS_westeurope/providers/Microsoft.Compute/" +

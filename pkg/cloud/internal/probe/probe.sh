@@ -879,11 +879,14 @@ folding=$matching'
 function odd_quotes(text) { gsub(/\047\\\047\047/, "", text); return gsub(/\047/, "", text) % 2 }
 function opens_quote(line) { return index(line, "\047") && trace_at(line) && line ~ /[ =]\047/ && odd_quotes(line) }
 
-# in_quotes finds the further lines of a quoted word of a traced command. An error that a script keeps in a variable stands alone.
+# An error stands alone, as when a script keeps one in a variable.
+function reports_error() { return tolower($0) ~ /error|fail|unable|cannot|can..?.?.?t |could not|timed out|refused|denied|not found/ }
+
+# in_quotes finds the further lines of a quoted word of a traced command.
 function in_quotes(   at) {
   if (quoted_lines > 0 && index($0 " ", quoted_tag) && !trace_at($0)) {
     quoted_lines = odd_quotes($0) ? 0 : quoted_lines - 1
-    return tolower($0) !~ /error|fail|unable|cannot|can..?.?.?t |could not|timed out|refused|denied|not found/
+    return !reports_error()
   }
   if (!index($0, "+ ") || !quoted_lines && !index($0, "\047") || !(at = trace_at($0))) return 0
   quoted_lines = opens_quote($0) ? 100 : 0
@@ -894,7 +897,7 @@ function in_quotes(   at) {
 
 # in_pem finds the body of a key or a certificate.
 function in_pem() {
-  if (pem_lines > 0 && $0 ~ /(^|[ \t])[A-Za-z0-9+\/=]+\r?$/) return pem_lines--
+  if (pem_lines > 0 && $0 ~ /(^|[ \t])[A-Za-z0-9+\/=]+\r?$/ && (!reports_error() || length($NF) > 40)) return pem_lines--
   pem_lines = index($0, "-----BEGIN ") && $0 !~ /-----END/ ? 100 : 0
   return 0
 }
@@ -905,7 +908,7 @@ function in_value(   text, named) {
   if (!named && !naming && !block_indent && !index($0, "alue")) return 0
   text = $0
   sub(/^[^ ]+ [^ ]+ [^ ]+\[[0-9]+]: /, "", text)
-  if (block_indent && match(text, /^ */) && (RLENGTH >= block_indent || RLENGTH == length(text))) return 1
+  if (block_indent && match(text, /^ */) && (RLENGTH >= block_indent || RLENGTH == length(text))) return !reports_error()
   block_indent = text ~ /^[ -]*[A-Za-z0-9_.-]+: +[|>][-+]?\r?$/ && match(text, /^[ -]*/) ? RLENGTH + 1 : 0
   return text ~ /^ *"?[vV]alue"?: / || named && !naming && text ~ /^[ \t]*[^ ]+ *\r?$/
 }
