@@ -109,6 +109,15 @@ func TestAnErrorIsSentWhateverItContinues(t *testing.T) {
 	})
 }
 
+// A secret that ran into its neighbour would lose its shape.
+func TestACarriageReturnStillPartsWords(t *testing.T) {
+	t.Parallel()
+	forEachToolset(t, func(t *testing.T, tools map[string]string) {
+		node := nodetree.Node{Tools: tools, Files: map[string]string{cloudInitLog: "fetching\rfailed\r\n"}}
+		wantIn(t, textOf(probeNode(t, node), cloudInitLog), "fetching failed\n")
+	})
+}
+
 func TestBlobsLeaveRoomForTheErrors(t *testing.T) {
 	t.Parallel()
 	const kept = "error: /subscriptions/0b1f6471-1bf0-4dda-aec3-cb9272f09590/resourceGroups/MC_Prod-RG_ProdAKS_westeurope/providers/Microsoft.Compute/" +

@@ -48,7 +48,7 @@ function clip(line, most,   head, tail) {
 
 function clean(line, most) {
   line = clip(line, 8000)
-  gsub(/\033\[[0-9;]*[A-Za-z]|\r|\342\200\213/, "", line)
+  gsub(/\033\[[0-9;]*[A-Za-z]|\r+$|\342\200\213/, "", line)
   gsub(/[^ -~\200-\377]/, " ", line)
   return clip(drop_blobs(line), most)
 }
