@@ -238,6 +238,17 @@ func TestRehearsal(t *testing.T) {
 		s.wantNoRequestLeft("nodeclaims")
 	})
 
+	s.run("a node of which not all was read passes, and is not called Healthy", func(s stage) {
+		node := joinedNode()
+		node.Hung = []string{"df"}
+		s.alone("unread", azureemulator.VM{Node: s.tree(node)})
+		s.ready("unread")
+		result := s.wantRehearsal(v1alpha1.RehearsalPassed, allPass, "nodeclaim/unread")
+		verdict := result.Steps[len(result.Steps)-1].Message
+		if wantMentions(s.t, verdict, "not read in full: disk usage"); strings.Contains(verdict+result.Message, "Healthy") {
+			s.t.Errorf("it is called Healthy: %s %s", verdict, result.Message)
+		}
+	})
 	s.run("a node that broke after it joined", func(s stage) {
 		s.alone("broken", azureemulator.VM{Node: s.tree(nodetree.TwoRemovedFlags())})
 		s.ready("broken")
@@ -379,7 +390,6 @@ func TestRehearsalOnClusterAPI(t *testing.T) {
 }
 
 func TestANodeWithoutOpenSSL(t *testing.T) {
-	t.Parallel()
 	s := setUp(t, world.Options{})
 	without := func(node nodetree.Node) azureemulator.VM {
 		node.NoOpenSSL = true

@@ -97,7 +97,7 @@ func (s *stage) testHealthy(t *testing.T, m *machine, between func(*node)) {
 			return
 		}
 	}
-	if finding.Reason != v1alpha1.ReasonHealthy {
+	if !finding.Outlook.Joined {
 		t.Errorf("wrong answer: the Ready node is %s: %s", finding.Reason, finding.Message)
 	}
 	_, err := s.Karpenter.Await(t.Context(), n.Name, karpv1.ConditionTypeRegistered)

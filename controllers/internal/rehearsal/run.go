@@ -57,7 +57,7 @@ func (r *run) perform(ctx context.Context) {
 		{v1alpha1.RehearsalStepCommand, "running the command", r.command},
 		{v1alpha1.RehearsalStepReply, "reading kubelet's log", r.checkReply},
 		{v1alpha1.RehearsalStepConsole, "reading the console", r.console},
-		{v1alpha1.RehearsalStepVerdict, "a verdict of Healthy", r.verdict},
+		{v1alpha1.RehearsalStepVerdict, "judging the node", r.verdict},
 	} {
 		failed := r.first(v1alpha1.RehearsalFailed) != nil
 		if next.name == v1alpha1.RehearsalStepConsole && (failed || r.reply != nil) {

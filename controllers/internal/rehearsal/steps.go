@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/collect"
@@ -172,13 +173,23 @@ func (r *run) verdict(context.Context) (string, error) {
 	switch {
 	case machine.Host != nil && slices.ContainsFunc(machine.Host.Units, stopped):
 		return "", fmt.Errorf("kubelet has stopped since this node joined, and its logs give %s; choose another machine. %s", alone.Reason, worded(alone))
-	case finding.Reason != v1alpha1.ReasonHealthy:
+	case !finding.Outlook.Joined:
 		return "", fmt.Errorf("the verdict is %s, so this node is not healthy or a rule is wrong. %s", finding.Reason, worded(finding))
-	case collect.Conclusive(alone):
-		// The log of an old node may have lost the join that shows such an error to be harmless, so this is no failure.
-		return fmt.Sprintf("Healthy, since the node has joined; had it not, it would get %s. %s", alone.Reason, alone.Message), nil
 	}
-	return "Healthy, from " + r.basis(), nil
+	saw := "Healthy, from " + r.basis()
+	if finding.Reason != v1alpha1.ReasonHealthy {
+		// A long-running node's logs seldom fit in a reply.
+		var unread []string
+		for _, gap := range r.bundle.Gaps {
+			unread = append(unread, gap.What)
+		}
+		saw = "the node has joined and is Ready, but these were not read in full: " + strings.Join(unread, ", ")
+	}
+	if collect.Conclusive(alone) {
+		// The log of an old node may have lost the join that shows such an error to be harmless, so this is no failure.
+		return fmt.Sprintf("%s; had it not joined, it would get %s. %s", saw, alone.Reason, alone.Message), nil
+	}
+	return saw, nil
 }
 
 func worded(finding diagnose.Finding) report.Message {
