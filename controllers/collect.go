@@ -59,8 +59,7 @@ func Collect(ctx context.Context, config *rest.Config, options CollectOptions) (
 	if errors.Is(ctx.Err(), context.Canceled) {
 		return nil, errors.New("interrupted")
 	}
-	bundle.Redact()
-	return bundle, nil
+	return options.Catalog.Redacted(bundle), nil
 }
 
 func find(ctx context.Context, config *rest.Config, options CollectOptions) (subject.Source, *subject.Subject, error) {

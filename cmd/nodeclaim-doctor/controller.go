@@ -11,7 +11,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 	"k8s.io/client-go/rest"
@@ -89,14 +88,14 @@ func (f *controllerFlags) run(command *cobra.Command) error {
 	if err := level.UnmarshalText([]byte(f.logLevel)); err != nil {
 		return fmt.Errorf("--log-level is %q; use debug, info or error", f.logLevel)
 	}
-	log := logr.FromSlogHandler(slog.NewJSONHandler(command.ErrOrStderr(), &slog.HandlerOptions{Level: level}))
-	logf.SetLogger(log)
-	klog.SetLogger(log)
-
 	catalog, err := loadRules(f.rules)
 	if err != nil {
 		return err
 	}
+	log := newLog(command.ErrOrStderr(), level, catalog.Spare())
+	logf.SetLogger(log)
+	klog.SetLogger(log)
+
 	config, err := f.restConfig()
 	if err != nil {
 		return err

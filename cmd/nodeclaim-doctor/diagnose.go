@@ -82,6 +82,7 @@ func (d *diagnoseRun) run(command *cobra.Command, args []string) (err error) {
 	if d.catalog, err = loadRules(d.rulePaths); err != nil {
 		return err
 	}
+	d.printer.Spare = d.catalog.Spare()
 	switch kind, name, isLive := parseLive(args[0]); {
 	case !isLive:
 		return d.files(args)
@@ -119,7 +120,8 @@ func (d *diagnoseRun) files(paths []string) error {
 	}
 	var warnings []string
 	bundle, err := evidence.Read(d.command.Context(), paths, evidence.ReadOptions{
-		Stdin: stdin, Sieve: d.catalog.Sieve, Warn: func(warning string) { warnings = append(warnings, warning) },
+		Stdin: stdin, Sieve: d.catalog.Sieve, Spare: d.catalog.Spare(),
+		Warn: func(warning string) { warnings = append(warnings, warning) },
 	})
 	if err != nil {
 		return err
@@ -164,7 +166,7 @@ func (d *diagnoseRun) finish(answer render.Answer, bundle *evidence.Bundle, abse
 	if absent != nil && d.savePath != "" {
 		return errors.Join(err, fmt.Errorf("--save: %w", absent))
 	}
-	return errors.Join(err, saveBundle(d.savePath, bundle))
+	return errors.Join(err, saveBundle(d.savePath, bundle, d.catalog.Spare()))
 }
 
 func isTerminal(stream io.Reader) bool {

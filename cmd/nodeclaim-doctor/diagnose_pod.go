@@ -8,6 +8,7 @@ import (
 
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/cmd/nodeclaim-doctor/internal/live"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/cmd/nodeclaim-doctor/internal/render"
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/evidence"
 )
 
 // pod diagnoses the claim that a pod waits for, or says why there is none.
@@ -27,6 +28,10 @@ func (d *diagnoseRun) pod(name string) error {
 		return err
 	}
 	if pod.NodeClaim == "" {
+		pod.NoClaim.Message = evidence.Redact(pod.NoClaim.Message)
+		for i := range pod.NoClaim.Evidence {
+			pod.NoClaim.Evidence[i].Text = evidence.Redact(pod.NoClaim.Evidence[i].Text)
+		}
 		return d.finish(render.Answer{Finding: pod.NoClaim, Pod: pod}, nil, errors.New("the pod has no claim, so there is no evidence"))
 	}
 	return d.machine(nodeClaimKind, pod.NodeClaim, pod)

@@ -25,11 +25,12 @@ func (d *diagnoseRun) record(name string) error {
 	if err != nil {
 		return err
 	}
+	redactRecord(&record.Status, d.catalog.Spare())
 	stored := record.Status.Finding
 	finding := diagnose.Finding{
 		Reason: record.Spec.Reason, Stage: stored.Stage, Confidence: diagnose.Confidence(stored.Confidence), Message: stored.Message, Fix: stored.Fix,
 	}
-	bundle, unreadable := evidenceOf(record)
+	bundle, unreadable := evidenceOf(record, d.catalog.Spare())
 	if unreadable != nil {
 		finding.Warnings = []string{unreadable.Error()}
 		return d.finish(render.Answer{Finding: finding, Record: record}, nil, unreadable)
@@ -51,11 +52,19 @@ func (d *diagnoseRun) record(name string) error {
 	return d.finish(answer, bundle, nil)
 }
 
-func evidenceOf(record *v1alpha1.Diagnosis) (*evidence.Bundle, error) {
+// redactRecord masks what an earlier release may have let through.
+func redactRecord(status *v1alpha1.DiagnosisStatus, spare []evidence.Pattern) {
+	status.Finding.Message, status.Finding.Fix = evidence.Redact(status.Finding.Message, spare...), evidence.Redact(status.Finding.Fix, spare...)
+	if status.Brake != nil {
+		status.Brake.Message = evidence.Redact(status.Brake.Message, spare...)
+	}
+}
+
+func evidenceOf(record *v1alpha1.Diagnosis, spare []evidence.Pattern) (*evidence.Bundle, error) {
 	if len(record.Status.Evidence) == 0 {
 		return nil, errors.New("this Diagnosis holds no evidence")
 	}
-	bundle, err := evidence.Load(bytes.NewReader(record.Status.Evidence))
+	bundle, err := evidence.Load(bytes.NewReader(record.Status.Evidence), spare...)
 	if err != nil {
 		return nil, fmt.Errorf("the evidence of this Diagnosis cannot be read: %w", err)
 	}

@@ -41,7 +41,7 @@ func isBundle(path string) bool {
 }
 
 // saveBundle writes the file whole or not at all, readable by its owner alone. An empty path saves nothing.
-func saveBundle(path string, bundle *evidence.Bundle) error {
+func saveBundle(path string, bundle *evidence.Bundle, spare []evidence.Pattern) error {
 	if path == "" {
 		return nil
 	}
@@ -50,7 +50,7 @@ func saveBundle(path string, bundle *evidence.Bundle) error {
 		return fmt.Errorf("--save: %w", err)
 	}
 	defer os.Remove(file.Name())
-	if err = errors.Join(bundle.Save(file), file.Close()); err == nil {
+	if err = errors.Join(bundle.Save(file, spare...), file.Close()); err == nil {
 		err = os.Rename(file.Name(), path)
 	}
 	if err != nil {

@@ -147,7 +147,7 @@ func TestSaveKeepsRedactedEvidence(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "bundle")
 	text := strings.Replace(crashJournal, "--cloud-config", "--cloud-config https://me:planted@proxy", 1)
 	want := diagnoseText(t, text, "-", "--save", path)
-	if !slices.ContainsFunc(want.Evidence, func(proof diagnose.Proof) bool { return strings.Contains(proof.Text, "me:[REDACTED]@proxy") }) {
+	if !slices.ContainsFunc(want.Evidence, func(proof diagnose.Proof) bool { return strings.Contains(proof.Text, "me:[REDACTED-1]@proxy") }) {
 		t.Errorf("the proof is not redacted: %v", want.Evidence)
 	}
 	// A bundle may replace itself.

@@ -12,7 +12,10 @@ import (
 )
 
 // Catalog is a set of rules, ready to use. A nil Catalog holds the built-in rules. It is safe for concurrent use.
-type Catalog struct{ matcher *match.Matcher }
+type Catalog struct {
+	matcher *match.Matcher
+	spare   []evidence.Pattern
+}
 
 // RuleFile is the text of one file of rules, with the name that errors give it. docs/rules.md describes the format.
 type RuleFile struct {
@@ -42,7 +45,7 @@ func NewCatalog(files ...RuleFile) (*Catalog, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Catalog{match.New(set)}
+	c := &Catalog{matcher: match.New(set), spare: spareOf(set)}
 	for _, rule := range set.Rules {
 		if !rule.BuiltIn {
 			if err := c.runExamples(rule); err != nil {

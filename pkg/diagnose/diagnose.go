@@ -23,7 +23,7 @@ func (c *Catalog) Explain(b *evidence.Bundle) (Finding, []Rival) {
 // answer reads the evidence as it is and, if someone saved it, with wrapped lines joined.
 // A guess at the wraps is taken only where it says more.
 func (c *Catalog) answer(b *evidence.Bundle) answer {
-	b = cmp.Or(b, &evidence.Bundle{})
+	b = c.Redacted(cmp.Or(b, &evidence.Bundle{}))
 	best := chooseNode(c.rules(), read.Bundle(b))
 	if !b.CollectedAt.IsZero() {
 		return best

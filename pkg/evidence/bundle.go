@@ -22,6 +22,9 @@ type Bundle struct {
 	Host     *Host     `json:"host,omitempty"`
 	Files    []File    `json:"files,omitempty"`
 	Gaps     []Gap     `json:"gaps,omitempty"`
+
+	// LastPlaceholder is the highest number of a placeholder, or zero if Merge has not needed it yet.
+	LastPlaceholder int `json:"-"`
 }
 
 // Provider is the Karpenter provider that made the claim. A managed one cannot be seen.

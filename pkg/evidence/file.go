@@ -20,7 +20,7 @@ const (
 // fullSample is what is kept of a larger text while memory is plentiful.
 var fullSample = sample.Budget{Edge: 256 << 10, Classes: 8 << 20}
 
-// NewFile turns text in any encoding into plain, redacted lines. Of a large text it keeps
+// NewFile turns text in any encoding into plain lines, which are redacted with their bundle. Of a large text it keeps
 // the head, the tail and the lines that sieve picks. The sieve may be nil.
 func NewFile(name string, text []byte, sieve Sieve) File {
 	// Reading from memory cannot fail.
@@ -44,7 +44,6 @@ func newFile(name string, lines []plain.Line, dropped int) File {
 	for _, line := range lines {
 		file.Lines = append(file.Lines, Line(line))
 	}
-	file.redact()
 	for i, line := range file.Lines {
 		if len(line.Text) > maxLineBytes {
 			file.Lines[i].Text = strings.Clone(plain.Cut(line.Text, maxLineBytes))

@@ -21,6 +21,8 @@ type ReadOptions struct {
 	Stdin io.Reader
 	// Sieve picks the lines to keep of a large file. Without one, only its head and tail are kept.
 	Sieve Sieve
+	// Spare is what redaction must leave for the rules.
+	Spare []Pattern
 	// Warn, if set, is told of each saved Diagnosis that is left out.
 	Warn func(warning string)
 }
@@ -60,7 +62,7 @@ func Read(ctx context.Context, paths []string, options ReadOptions) (*Bundle, er
 	if len(leftOut) > 0 {
 		r.bundle.Gaps = append(r.bundle.Gaps, Gap{What: "the other saved Diagnoses", Why: "each is of another node, or holds no evidence"})
 	}
-	r.bundle.Redact()
+	r.bundle.Redact(options.Spare...)
 	return r.bundle, nil
 }
 

@@ -111,7 +111,7 @@ var normalised = []struct {
 	{"three deep", `{"a":` + quoted(`{"b":`+quoted(`{"c":`+quoted(`{"d":`+quoted("one \"x\"\ntwo")+"}")+"}")+"}") + "}", []string{`{"a":"{"b":"{"c":"{"d":"one "x"`, `two"}"}"}"}`}},
 	{"piece of a deep string", `+ a\\\\n+ exit 50`, []string{"+ a", "+ exit 50"}},
 	{"Windows path", `{"a":"open C:\\k\\node.txt: denied"}`, []string{`{"a":"open C:\k\node.txt: denied"}`}},
-	{"secret with an escaped quote", `{"password":"ab\"cd\nef","a":"\""}`, []string{`{"password":"[REDACTED]","a":"""}`}},
+	{"secret with an escaped quote", `{"password":"ab\"cd\nef","a":"\""}`, []string{`{"password":"[REDACTED-1]","a":"""}`}},
 	{"object on one line", `{"apiVersion":"v1","metadata":{"name":"a"}}`, []string{"{", `"apiVersion": "v1",`, `"metadata": {`, `"name": "a"`, "}", "}"}},
 	{"indented log", "Logs:\n    Mar  3 10:00:01 n k: a\n      more", []string{"Logs:", "Mar  3 10:00:01 n k: a", "      more"}},
 	{"bare string", quoted("one\ntwo\n"), []string{`"one`, "two", `"`}},
@@ -140,7 +140,7 @@ var normalised = []struct {
 
 func TestNewFileNormalises(t *testing.T) {
 	for _, c := range normalised {
-		if diff := cmp.Diff(c.want, texts(NewFile("f", []byte(c.text), nil))); diff != "" {
+		if diff := cmp.Diff(c.want, texts((&Bundle{Files: []File{NewFile("f", []byte(c.text), nil)}}).Redacted().Files[0])); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", c.name, diff)
 		}
 	}
@@ -173,7 +173,7 @@ func TestLargeFileIsSieved(t *testing.T) {
 	if len(middle) != 4 || len(file.Lines) != 404 || file.Dropped != total-404 {
 		t.Fatalf("kept %d lines, %d of them from the middle, and dropped %d", len(file.Lines), len(middle), file.Dropped)
 	}
-	if long := middle[1].Text; len(long) > maxLineBytes || !strings.HasPrefix(long, "refused with password=[REDACTED] long") {
+	if long := middle[1].Text; len(long) > maxLineBytes+len("[REDACTED-1]") || !strings.HasPrefix(long, "refused with password=[REDACTED-1] long") {
 		t.Errorf("the long line has %d bytes: %.50q", len(long), long)
 	}
 	want := []Line{

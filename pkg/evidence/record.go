@@ -31,7 +31,7 @@ func (r record) bundle() (*Bundle, error) {
 	if err != nil {
 		return nil, errors.New("its status.evidence is cut short or is not base64; save it again with kubectl get diagnosis NAME -o yaml")
 	}
-	bundle, err := Load(bytes.NewReader(packed))
+	bundle, err := load(bytes.NewReader(packed))
 	if err != nil {
 		return nil, fmt.Errorf("its status.evidence cannot be read: %s", Redact(err.Error()))
 	}

@@ -8,18 +8,26 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"reflect"
 	"regexp"
-	"slices"
 )
 
 // maxSavedJSON bounds a saved bundle once unpacked. It is above what Read can keep.
 const maxSavedJSON = 128 << 20
 
 // Save writes the bundle, redacted, as gzipped JSON. It leaves the bundle as it is.
-func (b *Bundle) Save(w io.Writer) error {
-	saved := b.clone()
-	saved.Redact()
-	return saved.encode(w)
+func (b *Bundle) Save(w io.Writer, spare ...Pattern) error { return b.Redacted(spare...).encode(w) }
+
+// RedactSaved redacts a saved bundle again, and shrinks it if it must. It returns the same bytes if there is nothing to mask, or they cannot be read.
+func RedactSaved(saved []byte, maxSavedBytes int, keep Keep) []byte {
+	b, err := load(bytes.NewReader(saved))
+	if err != nil || reflect.DeepEqual(b, b.Redacted(keep.Spare...)) {
+		return saved
+	}
+	var again bytes.Buffer
+	// What was decoded can be encoded, and a buffer takes every write.
+	_ = b.Shrink(maxSavedBytes, keep).encode(&again)
+	return again.Bytes()
 }
 
 func (b *Bundle) encode(w io.Writer) error {
@@ -32,45 +40,17 @@ func (b *Bundle) encode(w io.Writer) error {
 	return nil
 }
 
-// clone returns a deep copy in the current format.
-func (b *Bundle) clone() *Bundle {
-	c := *b
-	c.FormatVersion = FormatVersion
-	c.Events, c.Gaps = slices.Clone(b.Events), slices.Clone(b.Gaps)
-	c.Provider = clonePointer(b.Provider)
-	c.Files = slices.Clone(b.Files)
-	for i := range c.Files {
-		c.Files[i].Lines = slices.Clone(c.Files[i].Lines)
-	}
-	c.Objects = slices.Clone(b.Objects)
-	for i := range c.Objects {
-		o := &c.Objects[i]
-		o.Conditions, o.Taints = slices.Clone(o.Conditions), slices.Clone(o.Taints)
-		o.Request, o.Bootstrap = clonePointer(o.Request), clonePointer(o.Bootstrap)
-	}
-	if c.Instance = clonePointer(b.Instance); c.Instance != nil {
-		c.Instance.Statuses = slices.Clone(c.Instance.Statuses)
-	}
-	if c.Host = clonePointer(b.Host); c.Host != nil {
-		h := c.Host
-		h.Units, h.Disks, h.APIServer = slices.Clone(h.Units), slices.Clone(h.Disks), clonePointer(h.APIServer)
-		if h.Provisioning = clonePointer(h.Provisioning); h.Provisioning != nil {
-			p := h.Provisioning
-			p.ExitCode, p.IdleSeconds = clonePointer(p.ExitCode), clonePointer(p.IdleSeconds)
-		}
-	}
-	return &c
-}
-
-func clonePointer[T any](p *T) *T {
-	if p == nil {
-		return nil
-	}
-	return new(*p)
-}
-
 // Load reads a saved bundle, gzipped or not, and redacts it again.
-func Load(r io.Reader) (*Bundle, error) {
+func Load(r io.Reader, spare ...Pattern) (*Bundle, error) {
+	b, err := load(r)
+	if err == nil {
+		b.Redact(spare...)
+	}
+	return b, err
+}
+
+// load and decode leave it to their caller to redact.
+func load(r io.Reader) (*Bundle, error) {
 	buffered := bufio.NewReader(r)
 	if magic, _ := buffered.Peek(2); string(magic) != "\x1f\x8b" {
 		return decode(buffered)
@@ -106,7 +86,6 @@ func decode(r io.Reader) (*Bundle, error) {
 	case b.FormatVersion < 1:
 		return nil, errors.New("not a saved bundle: it has no formatVersion")
 	}
-	b.Redact()
 	return &b, nil
 }
 

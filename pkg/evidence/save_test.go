@@ -109,7 +109,7 @@ func TestSaveRedactsEveryStringOfACopy(t *testing.T) {
 	b := loadFixture()
 	planted := plant(reflect.ValueOf(b), " password=planted")
 	text := string(unpacked(saved(t, b)))
-	if got := strings.Count(text, "password=[REDACTED]"); got != planted || strings.Contains(text, "planted") {
+	if got := strings.Count(text, "password=[REDACTED-1]"); got != planted || strings.Contains(text, "planted") {
 		t.Errorf("%d of %d strings were redacted in %s", got, planted, text)
 	}
 	if got := bytes.Count(must(json.Marshal(b)), []byte("planted")); got != planted {
@@ -120,7 +120,7 @@ func TestSaveRedactsEveryStringOfACopy(t *testing.T) {
 func TestRedactFollowsAKeyAcrossLines(t *testing.T) {
 	b := &Bundle{Files: []File{{Lines: []Line{{Text: "-----BEGIN " + "PRIVATE KEY-----"}, {Text: "c2hvcnQ="}, {Text: "-----END PRIVATE KEY-----"}, {Text: "done"}}}}}
 	b.Redact()
-	if lines := b.Files[0].Lines; lines[1].Text != "[REDACTED]" || lines[3].Text != "done" {
+	if lines := b.Files[0].Lines; lines[1].Text != "[REDACTED-1]" || lines[3].Text != "done" {
 		t.Errorf("got %v", lines)
 	}
 }
@@ -131,16 +131,22 @@ func TestShrink(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
 	long := File{Name: "console"}
 	for i := range length {
-		long.Lines = append(long.Lines, Line{Number: i + 1, Text: fmt.Sprintf("step %x %x", random.Uint64(), random.Uint64())})
+		long.Lines = append(long.Lines, Line{Number: i + 1, Text: fmt.Sprintf("step %d %d", random.Uint64(), random.Uint64())})
 	}
 	b.Files = append(b.Files, long)
 	before := b.clone()
+	keep := Keep{Sieve: func(line []byte) uint64 {
+		if bytes.HasPrefix(line, []byte("step")) {
+			return 0
+		}
+		return uint64(len(line))
+	}}
 
-	if diff := cmp.Diff(b, b.Shrink(1<<20)); diff != "" {
+	if diff := cmp.Diff(b, b.Shrink(1<<20, keep)); diff != "" {
 		t.Errorf("a bundle that fits was changed:\n%s", diff)
 	}
 	for _, limit := range []int{50, 200, 1000, 2000, 30_000} {
-		small := b.Shrink(limit)
+		small := b.Shrink(limit, keep)
 		size := len(saved(t, small))
 		if size > limit {
 			t.Errorf("Shrink(%d) saves in %d bytes", limit, size)

@@ -6,12 +6,14 @@ import (
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/evidence/internal/plain"
 )
 
-// Keep says which lines ShrinkKeeping gives up last.
+// Keep says which lines Shrink gives up last.
 type Keep struct {
-	// Sieve, if set, picks the lines that rules read. The first and last of each class in each file go next to last.
+	// Sieve picks the lines that rules read. The first and last of each class in each file go next to last.
 	Sieve Sieve
 	// Lines, such as a finding's proof, go last of all. Those that the bundle lacks are ignored.
 	Lines []LineRef
+	// Spare is what redaction must leave for the rules.
+	Spare []Pattern
 }
 
 // LineRef names a Line by its File's name and its own Number.
@@ -20,16 +22,12 @@ type LineRef struct {
 	Number int
 }
 
-// Shrink returns a redacted copy whose saved form takes at most maxSavedBytes. It drops the middle
+// Shrink returns a redacted copy whose saved form takes at most maxSavedBytes, which is 50 or more. It drops the middle
 // of the longest files and lists first, then shortens lines and messages, and says so in a Gap.
-// No bundle is saved in under 50 bytes.
-func (b *Bundle) Shrink(maxSavedBytes int) *Bundle { return b.ShrinkKeeping(maxSavedBytes, Keep{}) }
-
-// ShrinkKeeping is Shrink, except that a line which keep names or picks is neither dropped nor cut
-// while a lesser one is left. A dropped line that the sieve picks is counted in the Repeats of the next like it.
-func (b *Bundle) ShrinkKeeping(maxSavedBytes int, keep Keep) *Bundle {
-	c := b.clone()
-	c.Redact()
+// A line that keep names or picks is neither dropped nor cut while a lesser one is left.
+// A dropped line that the sieve picks is counted in the Repeats of the next like it.
+func (b *Bundle) Shrink(maxSavedBytes int, keep Keep) *Bundle {
+	c := b.Redacted(keep.Spare...)
 	if c.savedSize() <= maxSavedBytes {
 		return c
 	}
@@ -37,11 +35,7 @@ func (b *Bundle) ShrinkKeeping(maxSavedBytes int, keep Keep) *Bundle {
 	files := prioritize(c.Files, keep)
 	c.Files = nil
 
-	lowest := ordinary
-	if keep.Sieve == nil {
-		lowest = classEnd
-	}
-	for level := lowest; level < priorities; level++ {
+	for level := range priorities {
 		entries := max(len(files), len(c.Objects), len(c.Events), len(c.Gaps), 64)
 		for _, file := range files {
 			entries = max(entries, len(file.at[level]))
@@ -54,7 +48,7 @@ func (b *Bundle) ShrinkKeeping(maxSavedBytes int, keep Keep) *Bundle {
 		for entries = min(entries, max(0, maxSavedBytes/2)); ; entries = entries * 3 / 4 {
 			// Save redacts, and may find more in lines that have become neighbours.
 			if small := c.trimmed(files, level, entries); small.savedSize() <= maxSavedBytes {
-				if small.Redact(); small.savedSize() <= maxSavedBytes {
+				if small.Redact(keep.Spare...); small.savedSize() <= maxSavedBytes {
 					return small
 				}
 			}

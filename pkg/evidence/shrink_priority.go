@@ -37,7 +37,7 @@ type prioritizedFile struct {
 func prioritize(files []File, keep Keep) []prioritizedFile {
 	isNamed := map[LineRef]bool{}
 	for _, ref := range keep.Lines {
-		isNamed[LineRef{Redact(ref.File), ref.Number}] = true
+		isNamed[ref] = true
 	}
 	all := make([]prioritizedFile, len(files))
 	for i, file := range files {
@@ -53,11 +53,8 @@ func prioritize(files []File, keep Keep) []prioritizedFile {
 	return all
 }
 
-// sift fills in the wordings, and returns each line's priority. With no sieve, any line may be one that a rule needs.
+// sift fills in the wordings, and returns each line's priority.
 func (f *prioritizedFile) sift(sieve Sieve) []priority {
-	if sieve == nil {
-		return slices.Repeat([]priority{classEnd}, len(f.Lines))
-	}
 	firsts, last := map[uint64][]int{}, map[wording]int{}
 	for i, line := range f.Lines {
 		text := []byte(line.Text)

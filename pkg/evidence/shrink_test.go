@@ -10,11 +10,11 @@ import (
 	"github.com/google/go-cmp/cmp"
 )
 
-func TestShrinkKeeping(t *testing.T) {
+func TestShrinkKeepsWhatMatters(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
 	noise := func(words int) (text string) {
 		for range words {
-			text += fmt.Sprintf(" %x", random.Uint64())
+			text += fmt.Sprintf(" %d", random.Uint64())
 		}
 		return text
 	}
@@ -52,7 +52,7 @@ func TestShrinkKeeping(t *testing.T) {
 		{200, nil},
 		{50, nil},
 	} {
-		small := b.ShrinkKeeping(c.limit, keep)
+		small := b.Shrink(c.limit, keep)
 		if size := len(saved(t, small)); size > c.limit || c.want != nil && size < c.limit/2 {
 			t.Errorf("within %d bytes, it saves in %d", c.limit, size)
 		}
@@ -73,6 +73,6 @@ func TestShrinkKeeping(t *testing.T) {
 		}
 	}
 	if diff := cmp.Diff(before, b); diff != "" {
-		t.Errorf("ShrinkKeeping changed its receiver:\n%s", diff)
+		t.Errorf("Shrink changed its receiver:\n%s", diff)
 	}
 }

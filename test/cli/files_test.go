@@ -101,7 +101,7 @@ Mar 03 10:00:20 node-2 kubelet[2417]: I0303 10:00:20.000000    2417 kubelet_node
 func TestLogsShowWhatWasKept(t *testing.T) {
 	journal := strings.Repeat(crashLoop(0, unknownFlag+" \x1b[31mpassword=planted"), 3000)
 	got := run(t, map[string]string{"kubelet.log": journal}, "kubelet.log", "--logs")
-	got.prints("KubeletFlagUnknown", "lines kept,", "dropped)", "more lines like the next", "36000: Mar 03 10:00:20", "password=[REDACTED]")
+	got.prints("KubeletFlagUnknown", "lines kept,", "dropped)", "more lines like the next", "36000: Mar 03 10:00:20", "password=[REDACTED-1]")
 	if strings.Contains(got.stdout, "planted") {
 		t.Error("the password is printed")
 	}

@@ -19,7 +19,7 @@ func TestAShrunkBundleKeepsItsAnswer(t *testing.T) {
 	chatter := func(minute int) string {
 		var lines strings.Builder
 		for range 2000 {
-			fmt.Fprintf(&lines, "Mar 03 10:%02d:00 node-1 chronyd[611]: Selected source %x\n", minute, random.Uint64())
+			fmt.Fprintf(&lines, "Mar 03 10:%02d:00 node-1 chronyd[611]: Selected source %d\n", minute, random.Uint64())
 		}
 		return lines.String()
 	}
@@ -37,10 +37,10 @@ func TestAShrunkBundleKeepsItsAnswer(t *testing.T) {
 	}
 
 	const limit = 4 << 10
-	if blind := answerFor(bundle.Shrink(limit)); want.Reason != v1alpha1.ReasonSwapEnabled || blind.Reason == want.Reason {
+	if blind := answerFor(bundle.Shrink(limit, evidence.Keep{Sieve: func([]byte) uint64 { return 0 }})); want.Reason != v1alpha1.ReasonSwapEnabled || blind.Reason == want.Reason {
 		t.Fatalf("the whole bundle gives %s, and its head and tail give %s", want.Reason, blind.Reason)
 	}
-	if diff := cmp.Diff(want, answerFor(bundle.ShrinkKeeping(limit, keep))); diff != "" {
+	if diff := cmp.Diff(want, answerFor(bundle.Shrink(limit, keep))); diff != "" {
 		t.Errorf("(-whole +shrunk):\n%s", diff)
 	}
 }

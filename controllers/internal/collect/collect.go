@@ -146,9 +146,7 @@ const machineLogs = "the machine's logs"
 
 // with returns a copy of a result that holds what was found.
 func (r Result) with(found *evidence.Bundle, depth Depth) Result {
-	bundle := *r.Evidence
-	bundle.Host, bundle.Files, bundle.Gaps = found.Host, found.Files, slices.Concat(bundle.Gaps, found.Gaps)
-	r.Evidence = &bundle
+	r = r.merged(found)
 	if found.Host != nil || slices.ContainsFunc(found.Files, func(file evidence.File) bool { return len(file.Lines) > 0 }) {
 		r.Depth = depth
 	}
@@ -156,8 +154,13 @@ func (r Result) with(found *evidence.Bundle, depth Depth) Result {
 }
 
 func (r Result) withGap(what, why string) Result {
-	bundle := *r.Evidence
-	bundle.Gaps = append(slices.Clip(bundle.Gaps), evidence.Gap{What: what, Why: why})
+	return r.merged(&evidence.Bundle{Gaps: []evidence.Gap{{What: what, Why: why}}})
+}
+
+func (r Result) merged(found *evidence.Bundle) Result {
+	var bundle evidence.Bundle
+	bundle.Merge(r.Evidence)
+	bundle.Merge(found)
 	r.Evidence = &bundle
 	return r
 }

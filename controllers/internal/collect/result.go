@@ -22,6 +22,7 @@ const (
 
 // Result is what one read found.
 type Result struct {
+	// Evidence is not redacted yet. Whatever diagnoses or saves it does that.
 	Evidence *evidence.Bundle
 	Finding  diagnose.Finding
 	// Depth is which of the machine's own output was read.

@@ -73,7 +73,7 @@ func (r *Failures) describe(ctx context.Context, s *subject.Subject, event evide
 	if !collect.IsCause(finding.Reason) {
 		finding = diagnose.Finding{
 			Reason: v1alpha1.ReasonLaunchFailed, Stage: v1alpha1.StageLaunch, Confidence: diagnose.Likely,
-			Message: "The claim was deleted when its launch failed: " + event.Message,
+			Message: "The claim was deleted when its launch failed: " + r.Catalog.Redacted(bundle).Events[0].Message,
 			Fix:     "Look for the whole error in Karpenter's log, or in the cloud's activity log.",
 		}
 	}

@@ -125,7 +125,7 @@ func (r *Failures) explain(ctx context.Context, f *failure, found *evidence.Bund
 		r.Incidents.Failed(ctx, other)
 	}
 
-	note := report.Message{Cause: finding.Message, Fix: finding.Fix, Changed: record.Changed, Diagnosis: record.Name}.String()
+	note := report.Message{Cause: finding.Message, Fix: finding.Fix, Changed: record.Changed, Diagnosis: record.Name, Redacted: true}.String()
 	logf.FromContext(ctx).Info("diagnosed", "subject", f.target.Subject, "reason", finding.Reason, "message", note)
 	// As among stuck claims, only the one that shows a cause first gets a Warning.
 	warning := isNew && explained.Kind != paging.Replaceable && !f.policy.Mutes(finding.Reason)
@@ -138,15 +138,15 @@ func (r *Failures) explain(ctx context.Context, f *failure, found *evidence.Bund
 // merge adds what was read from a machine to a bundle. Of its state it takes only the failures,
 // since a machine that is being deleted is also stopping or gone, and that is not the cause.
 func merge(known, found *evidence.Bundle) *evidence.Bundle {
-	merged := *known
-	merged.CollectedAt = time.Now()
+	// What was found comes first, so that a later state stands.
+	merged := &evidence.Bundle{CollectedAt: time.Now()}
+	merged.Merge(found)
+	merged.Instance = nil
 	if failed := failedStatuses(found.Instance); len(failed) > 0 {
 		merged.Instance = &evidence.Instance{Cloud: found.Instance.Cloud, Name: found.Instance.Name, Image: found.Instance.Image, Statuses: failed}
 	}
-	if found.Host != nil {
-		merged.Host, merged.Files = found.Host, found.Files
-	}
-	return &merged
+	merged.Merge(known)
+	return merged
 }
 
 func failedStatuses(instance *evidence.Instance) []evidence.Status {

@@ -86,7 +86,7 @@ func (i *incident) count(failure Failure) (news bool) {
 		status.LatestClaims = append(status.LatestClaims, failure.Name)
 		status.LatestClaims = status.LatestClaims[max(0, len(status.LatestClaims)-maxLatestClaims):]
 	}
-	if failure.Kind != "" && (!counted || i.yields(was, failure)) {
+	if !counted || i.yields(was, failure) {
 		e.Kind, e.Basis, e.Partial, e.EventOwed = failure.Kind, failure.Basis, failure.Partial, failure.EventOwed
 		e.Excused, e.Ended = failure.Finding.Outlook.Moving, failure.FromEvent
 		e.Launched, e.LastsAt = failure.Launched.Unix()-e.Born, failure.LastsAt.Unix()-e.Born
@@ -178,7 +178,7 @@ func (i *incident) keepEvidence(failure Failure, catalog *diagnose.Catalog) {
 	i.ledger.Partial = failure.Partial
 	status.Finding = v1alpha1.Finding{
 		Claim: failure.Name, Stage: finding.Stage, Confidence: string(finding.Confidence),
-		Message: evidence.Redact(finding.Message), Fix: evidence.Redact(finding.Fix),
+		Message: evidence.RedactNamed(finding.Message), Fix: evidence.RedactNamed(finding.Fix),
 	}
 	if failure.Evidence == nil {
 		return
@@ -186,12 +186,12 @@ func (i *incident) keepEvidence(failure Failure, catalog *diagnose.Catalog) {
 	if host := failure.Evidence.Host; host != nil && status.FirstFailed.KubeletVersion == "" {
 		status.FirstFailed.KubeletVersion = host.KubeletVersion
 	}
-	keep := evidence.Keep{Sieve: catalog.Sieve}
+	keep := evidence.Keep{Sieve: catalog.Sieve, Spare: catalog.Spare()}
 	for _, proof := range finding.Evidence {
 		keep.Lines = append(keep.Lines, evidence.LineRef{File: proof.Source, Number: proof.Line})
 	}
 	var saved bytes.Buffer
-	if failure.Evidence.ShrinkKeeping(maxEvidenceBytes, keep).Save(&saved) == nil {
+	if failure.Evidence.Shrink(maxEvidenceBytes, keep).Save(&saved, keep.Spare...) == nil {
 		status.Evidence = saved.Bytes()
 	}
 }

@@ -71,7 +71,7 @@ func (w *Taints) explainTaint(ctx context.Context, s *subject.Subject, bundle *e
 	warnedOf, warned := w.taintWarned[pool]
 	err := w.Events.Publish(ctx, report.Event{
 		Regarding: s.Ref, Reason: string(finding.Reason), Warning: !warned || warnedOf != revision,
-		Note: report.Message{Cause: finding.Message, Fix: finding.Fix}.String(),
+		Note: report.Message{Cause: finding.Message, Fix: finding.Fix, Redacted: true}.String(),
 	})
 	if err == nil {
 		w.taintWarned[pool] = revision

@@ -23,7 +23,9 @@ import (
 func (r *Reconciler) publish(ctx context.Context, s *subject.Subject, state *subjectState, v verdict.Verdict) (time.Duration, error) {
 	reason := v.Finding.Reason
 	r.Metrics.StuckClaims.Set(string(s.Ref.UID), 1, string(reason), subject.PoolLabel(s.Owner))
-	message := report.Message{Lead: v.Lead(), Cause: v.Finding.Message, Fix: v.Finding.Fix, Unexplained: reason == v1alpha1.ReasonUndetermined}
+	message := report.Message{
+		Lead: v.Lead(), Cause: v.Finding.Message, Fix: v.Finding.Fix, Unexplained: reason == v1alpha1.ReasonUndetermined, Redacted: true,
+	}
 	again := soonest(s.Scaled(reviewEvery), s.VerdictBy())
 	if !v.Reached() {
 		if state.reason != "" && state.basis != verdict.Own {

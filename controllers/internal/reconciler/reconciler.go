@@ -24,6 +24,8 @@ import (
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/trigger"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/verdict"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/apis/v1alpha1"
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/diagnose"
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/evidence"
 )
 
 const (
@@ -41,6 +43,7 @@ type Shared struct {
 	Incidents *incident.Tracker
 	Events    report.Events
 	Metrics   *metrics.Metrics
+	Catalog   *diagnose.Catalog
 }
 
 // Reconciler reconciles the subjects of one source.
@@ -188,9 +191,14 @@ func (r *Reconciler) stateOf(key types.NamespacedName) *subjectState {
 }
 
 func (r *Reconciler) remember(ctx context.Context, key types.NamespacedName, s *subject.Subject) *subjectState {
-	state := &subjectState{claim: incident.ClaimOf(s), phase: s.Phase, traits: r.source.Traits(ctx, s), written: s.Diagnosed}
+	state := &subjectState{claim: incident.ClaimOf(s), phase: s.Phase, traits: r.source.Traits(ctx, s)}
+	if s.Diagnosed != nil {
+		// An earlier release may have written it.
+		state.written = new(*s.Diagnosed)
+		state.written.Message = evidence.Redact(s.Diagnosed.Message, r.Catalog.Spare()...)
+	}
 	if s.Diagnosed != nil && s.Diagnosed.Status != metav1.ConditionUnknown {
-		state.adopted, state.eventOwed = r.Incidents.Recall(ctx, state.claim, s.Diagnosed)
+		state.adopted, state.eventOwed = r.Incidents.Recall(ctx, state.claim, state.written)
 		state.reason, state.basis = state.adopted.Finding.Reason, state.adopted.Basis
 	}
 	r.mu.Lock()

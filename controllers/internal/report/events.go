@@ -18,6 +18,7 @@ import (
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/metrics"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/internal/clip"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/apis/v1alpha1"
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/evidence"
 )
 
 // Controller is the reporting controller of our events.
@@ -83,7 +84,7 @@ func (e Events) Publish(ctx context.Context, event Event) error {
 
 // BadAnnotation tells the author of an annotation that it has no effect. It is no Warning, since nobody should be paged for it.
 func (e Events) BadAnnotation(ctx context.Context, on corev1.ObjectReference, problem string) error {
-	event := Event{Regarding: on, Reason: v1alpha1.EventAnnotationIgnored, Occasion: problem, Note: clean(problem)}
+	event := Event{Regarding: on, Reason: v1alpha1.EventAnnotationIgnored, Occasion: problem, Note: clean(evidence.Redact(problem))}
 	if _, reported := e.reported.Get(event.key()); reported {
 		return nil
 	}

@@ -31,12 +31,17 @@ type Message struct {
 	Brake string
 	// Unexplained means that Cause quotes lines that no rule explains. They say more than a general fix does.
 	Unexplained bool
+	// Redacted means that Cause and Fix are a finding's, and so are made of redacted evidence and the words of rules.
+	Redacted bool
 }
 
 // String joins the parts in at most 1 KB. The cause gives way first, from its
 // end, where the proof is; the name of the Diagnosis, which has it all, never does.
 // An unexplained cause gives way last.
 func (m Message) String() string {
+	if !m.Redacted {
+		m.Cause, m.Fix = evidence.Redact(m.Cause), evidence.Redact(m.Fix)
+	}
 	cause, fix := clean(m.Lead+" "+m.Cause), Labelled(" Fix: ", clean(m.Fix))
 	tail := Labelled(diagnosisLabel, m.Diagnosis)
 	if m.Brake != "" {
@@ -69,6 +74,7 @@ func Labelled(label, text string) string {
 	return label + text
 }
 
+// clean drops the numbers of placeholders, which would make the messages of like machines differ.
 func clean(text string) string {
-	return strings.Join(strings.Fields(evidence.Redact(text)), " ")
+	return strings.Join(strings.Fields(evidence.Unnumbered(evidence.RedactNamed(text))), " ")
 }

@@ -57,6 +57,7 @@ type Options struct {
 // Setup adds every controller and worker to a manager.
 func Setup(ctx context.Context, mgr manager.Manager, options Options) error {
 	shared := reconciler.Shared{
+		Catalog: options.Catalog,
 		Metrics: options.Metrics,
 		Events:  report.NewEvents(mgr.GetClient(), options.Instance, options.Metrics),
 		Scheduler: scheduling.New(scheduling.Options{

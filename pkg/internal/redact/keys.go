@@ -3,6 +3,8 @@ package redact
 import (
 	"regexp"
 	"strings"
+
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/internal/redact/internal/language"
 )
 
 // keyKind is what a key's name says of its value.
@@ -10,8 +12,6 @@ type keyKind int
 
 const (
 	plainKey keyKind = iota
-	// blobKey is secret when its value is encoded.
-	blobKey
 	// settingKey is a common word too, and is secret only where it is plainly assigned.
 	settingKey
 	// tokenKey holds one word.
@@ -31,28 +31,25 @@ var keySuffixes = []struct {
 		"principalfilecontent", "clientcontent", "protectedsettings", "secretstring", "authkey", "licensekey",
 		"subscriptionkey", "sharedkey", "secretid",
 	}},
-	{blobKey, []string{"customdata", "userdata", "signature", "tlskey", "clientkey", "dockerconfigjson", "kubeconfig"}},
 }
 
 func classify(key string) keyKind {
 	var buffer [32]byte
 	name := buffer[:0]
 	for _, c := range []byte(key[max(0, len(key)-len(buffer)):]) {
-		if isAlphanumeric(c) {
+		if is(c, alphanumeric) {
 			name = append(name, c|0x20)
 		}
 	}
 	switch string(name) {
 	case "sig":
 		return tokenKey
-	case "auth":
-		return blobKey
 	case "nopasswd":
 		return plainKey
 	}
 	for _, group := range keySuffixes {
 		for _, suffix := range group.suffixes {
-			if len(name) >= len(suffix) && string(name[len(name)-len(suffix):]) == suffix {
+			if len(name) >= len(suffix) && name[len(name)-1] == suffix[len(suffix)-1] && string(name[len(name)-len(suffix):]) == suffix {
 				return group.kind
 			}
 		}
@@ -68,32 +65,28 @@ func classify(key string) keyKind {
 	return plainKey
 }
 
-func isKeyByte(c byte) bool { return isAlphanumeric(c) || c == '_' || c == '-' || c == '.' }
-
 // byKey removes the values of secret keys, in environment, flag, query, JSON, YAML and TOML form.
 func byKey(line string) string {
 	var out strings.Builder
 	done := 0
 	for at := 0; at < len(line); {
-		if !isKeyByte(line[at]) {
+		if !is(line[at], alphanumeric|joiner) {
 			at++
 			continue
 		}
 		start := at
-		for at < len(line) && isKeyByte(line[at]) {
-			at++
-		}
+		at = skip(line, at, alphanumeric|joiner)
 		before, key := line[:start], line[start:at]
 		if strings.HasSuffix(before, `\`) && strings.HasPrefix(key, "u0026") {
 			// Go's JSON escapes the ampersand of a query.
 			before, key = "&", key[len("u0026"):]
 		}
-		if len(key) < 2 || at == len(line) || !strings.ContainsRune("=: \t\"'\\", rune(line[at])) {
+		if len(key) < 2 || !mayBeKey(key, line[at:]) {
 			continue
 		}
 		if kind := classify(key); kind != plainKey {
 			if from, to := (entry{kind, before, key, line[at:]}).nearSecret(); from < to {
-				out.WriteString(line[done:at+from] + Mark)
+				out.WriteString(line[done:at+from] + named.over(line[at+from:at+to]))
 				at += to
 				done = at
 			}
@@ -105,6 +98,20 @@ func byKey(line string) string {
 	return out.String() + line[done:]
 }
 
+// mayBeKey spares the words of a sentence the search for a telling name.
+func mayBeKey(word, after string) bool {
+	for i := range len(after) {
+		switch after[i] {
+		case ' ', '\t':
+		case '=', ':', '"', '\'', '\\':
+			return is(word[len(word)-1], letter)
+		default:
+			return word[0] == '-'
+		}
+	}
+	return false
+}
+
 // entry is a secret key with the text around it.
 type entry struct {
 	kind               keyKind
@@ -112,13 +119,14 @@ type entry struct {
 }
 
 var (
-	separator = regexp.MustCompile(`^(\\*["'])?([ \t]*(?::=|=>|[:=])[ \t]*|[ \t]+)(\[?\\*["'])?`)
-	// harmless values are no secret whatever their key: switches, placeholders, and what is already redacted.
-	harmless = regexp.MustCompile(`^(?:(?i:true|false|null|nil|none|msi|<[\w -]*>|\*+|\$\{?[A-Z_]+\}?)(?:$|[,;)}\]]|:(?:Prefer)?No(?:Schedule|Execute))|[|>][-+0-9]*$|[{\[]$|\{\}|\[\],?$|(?:[a-z0-9]{6}\.|k8s-aws-v1\.|-----BEGIN[A-Z ]*-----)?\[REDACTED\](?:$|[,;.)}\]]|-----END)|-----BEGIN(?:[A-Z ]*-----)?$)`)
+	separator = regexp.MustCompile(`^(\\*"\\*"|\\*["'])?([ \t]*(?::=|=>|[:=])[ \t]*|[ \t]+)(\[?\\*["'])?`)
+	// notSecret values are no secret whatever their key: switches, placeholders, and what is already redacted.
+	notSecret = regexp.MustCompile(`^(?:(?i:true|false|null|nil|none|msi|<[\w -]*>|\*+|\$\{?[A-Z_]+\}?)(?:$|[,;)}\]]|:(?:Prefer)?No(?:Schedule|Execute))|[|>][-+0-9]*$|[{\[]$|\{\}|\[\],?$|(?:[a-z0-9]{6}\.|k8s-aws-v1\.|-----BEGIN[A-Z ]*-----)?` +
+		`\[REDACTED[^\]]*\](?:$|[,;.)}\]]|-----END)|-----BEGIN(?:[A-Z ]*-----)?$)`)
 	// complaint starts an error message.
-	complaint  = regexp.MustCompile(`^(?i:not?|failed|failure|error|unauthorized|forbidden|invalid|cannot|can't|could|couldn't|unable|expired|missing|empty|unknown|required|denied|permission|timeout|timed|context|command|authentication|open|the|eof)(?:$|[\s:,.;])`)
-	objectName = regexp.MustCompile(`^[a-z][a-z-]*/[a-z][a-z0-9.-]*$`)
-	location   = regexp.MustCompile(`^(?:https?://|/(?:etc|var|run|opt|home|root|tmp|usr)/|AADSTS\d|[\w.-]+(?:\.[a-z]+)+(?::\d+)?:?$|\S+:$)`)
+	complaint   = regexp.MustCompile(`^(?i:not?|failed|failure|error|unauthorized|forbidden|invalid|cannot|can't|could|couldn't|unable|expired|missing|empty|unknown|required|denied|permission|timeout|timed|context|command|authentication|open|the|eof)(?:$|[\s:,.;])`)
+	objectName  = regexp.MustCompile(`^[a-z][a-z-]*/[a-z][a-z0-9.-]*$`)
+	whereabouts = regexp.MustCompile(`^(?:https?://|/(?:etc|var|run|opt|home|root|tmp|usr)/|AADSTS\d|[\w.-]+(?:\.[a-z]+)+(?::\d+)?:?$|\S+:$)`)
 )
 
 // nearSecret looks far ahead only for a long secret, so that a line of many keys takes linear time.
@@ -140,8 +148,12 @@ func (e entry) secret() (from, to int) {
 	}
 	keyQuote, sign, quote := m[1], strings.TrimSpace(m[2]), strings.TrimPrefix(m[3], "[")
 	from = len(m[0])
+	// CSV doubles each quote.
+	if inner, ok := strings.CutPrefix(e.after[from:], quote); ok && quote != "" && inner != "" && (keyQuote == quote+quote || is(inner[0], alphanumeric)) {
+		from += len(quote)
+	}
 	rest := e.after[from:]
-	isFlag := strings.HasPrefix(e.key, "--")
+	isFlag := strings.HasPrefix(e.key, "-") && len(e.key) > 2
 	spaced := sign == "" || strings.TrimRight(m[2], " \t") != m[2]
 	switch {
 	case sign == "" && (!isFlag || keyQuote != "" || strings.HasPrefix(rest, "-")):
@@ -158,26 +170,22 @@ func (e entry) secret() (from, to int) {
 		value = rest[:quotedEnd(rest, quote)]
 	}
 	switch {
-	case value == "" || harmless.MatchString(value) || strings.EqualFold(e.key, "secret") && objectName.MatchString(value):
+	case value == "" || notSecret.MatchString(value) || strings.EqualFold(e.key, "secret") && objectName.MatchString(value):
 		return 0, 0
 	case e.kind == settingKey:
 		if sign == ":" && keyQuote == "" || systemPath.MatchString(value) {
 			return 0, 0
 		}
-	case e.kind == blobKey:
-		if len(value) < 12 || !all(value, isBase64) || !looksRandom(value) {
-			return 0, 0
-		}
 	case sign == ":" && keyQuote == "" && spaced:
 		return from, from + e.afterColon(rest, value, quote != "")
-	case sign == ":" && quote == "" && !looksRandom(value) && !all(strings.TrimRight(value, ",}"), isDigit):
+	case sign == ":" && quote == "" && !looksRandom(value) && !all(strings.TrimRight(value, ",}"), digit):
 		// Go prints a struct as Password:text, but a quoted name before a colon is prose.
 		if keyQuote != "" || !strings.HasSuffix(e.before, "{") && e.kind != passwordKey {
 			return 0, 0
 		}
-	case sign == ":" && quote == "" && keyQuote != "" && location.MatchString(value):
+	case sign == ":" && quote == "" && keyQuote != "" && whereabouts.MatchString(value):
 		return 0, 0
-	case sign == "" && quote == "" && (complaint.MatchString(value) || e.kind == tokenKey && all(value, isLetter) && len(value) < 10):
+	case sign == "" && quote == "" && (complaint.MatchString(value) || e.kind == tokenKey && isCommonWord(value)):
 		return 0, 0
 	case sign == "=" && quote == "" && e.kind == passwordKey && strings.TrimSpace(e.before) == "":
 		// An environment file's value runs to the end of its line, unless more variables follow.
@@ -201,9 +209,9 @@ func (e entry) afterColon(rest, value string, quoted bool) int {
 		return len(value)
 	case !quoted && startsEntry && e.kind == passwordKey:
 		return len(whole)
-	case location.MatchString(value):
+	case whereabouts.MatchString(value):
 		return 0
-	case looksRandom(value), whole == value && (startsEntry || compound || e.kind == passwordKey):
+	case looksRandom(value), all(value, lower) && !isCommonWord(value) && (compound || e.kind == passwordKey), whole == value && (startsEntry || compound || e.kind == passwordKey):
 		return len(value)
 	}
 	return 0
@@ -259,22 +267,10 @@ func quotedEnd(text, quote string) int {
 	return len(text)
 }
 
-// looksRandom is whether a word is more likely generated than written.
-func looksRandom(word string) bool {
-	if len(word) < 6 || strings.ContainsAny(word, " \t") {
-		return false
-	}
-	if strings.ContainsAny(word, digits) {
-		return strings.ToLower(word) != strings.ToUpper(word)
-	}
-	capitals := 0
-	for _, c := range word {
-		if c >= 'A' && c <= 'Z' {
-			capitals++
-		}
-	}
-	return strings.ContainsAny(word, "~+=") || len(word) >= 12 && capitals > len(word)/4 && capitals < len(word)
-}
+func isCommonWord(word string) bool { return language.Load().Knows(fold(word)) }
 
-func isDigit(c byte) bool  { return c >= '0' && c <= '9' }
-func isLetter(c byte) bool { return isAlphanumeric(c) && !isDigit(c) }
+// looksRandom is whether a word is no word of an error message. After a telling name, that is enough.
+func looksRandom(word string) bool {
+	set := classesOf(word)
+	return len(word) >= 6 && !strings.ContainsAny(word, " \t") && (set&digit != 0 && set&letter != 0 || strings.ContainsAny(word, "~+=!#$%^*"))
+}

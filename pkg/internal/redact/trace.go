@@ -7,7 +7,7 @@ import (
 )
 
 // No pattern knows every secret that a script may pass to a command. So of a command that "set -x" traced,
-// only the words that are known to be harmless stay. The probe script does the same, word for word.
+// only the words that are known to be harmless stay.
 
 // grammar says which further words of a command are harmless.
 type grammar int
@@ -22,8 +22,8 @@ const (
 	runner
 	network
 	pull
-	// named commands take verbs and the names of units or packages.
-	named
+	// verbs commands take verbs and the names of units or packages.
+	verbs
 	echo
 	kubelet
 	exit
@@ -36,7 +36,7 @@ var grammars = []struct {
 	{whole(`timeout|sudo|env|exec|eval|command|nohup|time|nice|sh|bash|logs_to_events|export|local|declare|readonly`), runner},
 	{whole(`pull|fetch|_?retrycmd[a-z_]*(pull|oras)[a-z_]*`), pull},
 	{whole(`curl|wget|nc|ncat|nslookup|dig|host|ping|oras|ctr|crictl|docker|nerdctl|images?|[a-z_]*retry[a-z_]*`), network},
-	{whole(`systemctl|journalctl|modprobe|apt|apt-get|t?dnf|yum|kubeadm|nodeadm`), named},
+	{whole(`systemctl|journalctl|modprobe|apt|apt-get|t?dnf|yum|kubeadm|nodeadm`), verbs},
 	{whole(`echo`), echo},
 	{whole(`kubelet`), kubelet},
 	{whole(`exit`), exit},
@@ -51,13 +51,11 @@ func grammarOf(command string) grammar {
 	return opaque
 }
 
-func whole(pattern string) *regexp.Regexp { return regexp.MustCompile(`^(?:` + pattern + `)$`) }
-
 const hostPattern = `(?:(?:[A-Za-z0-9-]+\.)+[a-z]+\.?|[0-9]+(?:\.[0-9]+){3}|[a-z0-9-]+:[0-9]{2,5})(?::[0-9]+)?`
 
 var (
 	// traceMark follows the start of a line, a log's prefix, or output that ended in no line feed.
-	traceMark = regexp.MustCompile(`(?:^ *|^[a-z-]+: |\]:? |\d:\d\d[^ ]* (?:(?:[^ ]+ )?[^ ]+: )?|\})\++ `)
+	traceMark = regexp.MustCompile(`(?:^ *|^[a-z-]+: |\d:\d\d[\d.:+Z-]*,"?|\]:? |\d:\d\d[^ ]* (?:(?:[^ ]+ )?[^ ]+: )?|\})\++ `)
 	// notCommand is an added line of a diff, or a line of a PowerShell error.
 	notCommand = regexp.MustCompile(`^(?:[ -]|[^ =]+:(?: |$)|[^ =']+ +[:=] )`)
 	// joinedLines is a trace of several lines, escaped or run together.
@@ -70,7 +68,7 @@ var (
 
 	assignment     = regexp.MustCompile(`^[A-Za-z_]\w*\+?=`)
 	flagWithValue  = regexp.MustCompile(`^--?[a-z][a-z0-9-]*=`)
-	flag           = whole(`--[a-z][a-z0-9-]*|-[A-Za-z]|-[A-OQ-Za-oq-z][A-Za-z]{1,4}`)
+	flagName       = whole(`--[a-z][a-z0-9-]*|-[A-Za-z]|-[A-OQ-Za-oq-z][A-Za-z]{1,4}`)
 	credentialFlag = whole(`-[beE]|-[A-Za-z]*[dFHpPuU]|--.*(?:pass|user|token|secret|key|cred|data|header|auth|code|cookie).*`)
 	kubeletSetting = regexp.MustCompile(`(?i)^(?:[a-z_]*kubelet[a-z_]*(?:flags|args|labels)\+?|--kubelet-extra-args)=`)
 	hostVariable   = regexp.MustCompile(`(?i)(?:server|server_name|host|endpoint|fqdn|record)=$`)
@@ -124,9 +122,7 @@ func reduceCommand(command string, g grammar) (reduced string, open bool) {
 	for _, word := range shellWord.FindAllString(command, -1) {
 		var kept string
 		kept, g = reduceWord(word, previous, g)
-		if kept != Mark || len(words) == 0 || !strings.HasSuffix(words[len(words)-1], Mark) {
-			words = append(words, kept)
-		}
+		words = append(words, kept)
 		previous, open = word, kept != word && openQuote.MatchString(word)
 	}
 	return strings.Join(words, " "), open
@@ -134,9 +130,11 @@ func reduceCommand(command string, g grammar) (reduced string, open bool) {
 
 // reduceWord returns what stays of a word, and the grammar of the words after it.
 func reduceWord(word, previous string, g grammar) (string, grammar) {
-	bare := strings.ReplaceAll(word, "'", "")
+	bare := unquoteShell(word)
 	switch {
 	case g == exit, g == kubelet && strings.HasPrefix(bare, "-"):
+		return word, g
+	case bare == "", g != start && g != runner && isPlaceholder(word):
 		return word, g
 	case strings.Trim(word, "+") == "":
 		return word, start
@@ -147,17 +145,34 @@ func reduceWord(word, previous string, g grammar) (string, grammar) {
 	case g == start && (commandName.MatchString(bare) || constant.MatchString(bare)):
 		return word, grammarOf(bare)
 	case g == start:
-		return Mark, opaque
+		return unnamed.over(word), opaque
 	case flagWithValue.MatchString(bare):
 		return reduceValue(flagWithValue.FindString(bare), bare), g
 	case g == runner && systemPath.MatchString(bare):
 		return word, grammarOf(bare)
-	case flag.MatchString(bare), systemPath.MatchString(bare):
+	case flagName.MatchString(bare), systemPath.MatchString(bare):
 		return word, g
 	case credentialFlag.MatchString(previous) && !scheme.MatchString(bare):
-		return Mark, g
+		return sealFor(previous).over(bare), g
 	}
 	return reduceOperand(word, bare, g)
+}
+
+var shellQuotes = strings.NewReplacer(`'\''`, "'", "'", "")
+
+func unquoteShell(word string) string {
+	if !strings.Contains(word, "'") {
+		return word
+	}
+	return shellQuotes.Replace(word)
+}
+
+// sealFor returns the seal for the value of a variable or a flag.
+func sealFor(name string) seal {
+	if classify(strings.TrimRight(name, "+=")) != plainKey {
+		return named
+	}
+	return unnamed
 }
 
 func reduceOperand(word, bare string, g grammar) (string, grammar) {
@@ -172,7 +187,7 @@ func reduceOperand(word, bare string, g grammar) (string, grammar) {
 		return "'" + inner + "'", opaque
 	case g == runner && wrappedName.MatchString(bare), (g == network || g == assigned) && wrappedName.MatchString(bare) && grammarOf(bare) != opaque:
 		return word, grammarOf(bare)
-	case g == named && unitName.MatchString(bare),
+	case g == verbs && unitName.MatchString(bare),
 		(g == network || g == pull) && hostName.MatchString(bare),
 		g == pull && imageName.MatchString(bare),
 		g == echo && prose.MatchString(bare) && failure.MatchString(bare):
@@ -180,9 +195,9 @@ func reduceOperand(word, bare string, g grammar) (string, grammar) {
 	case g == network && hostName.MatchString(host):
 		return reduceURL(bare), g
 	case g == runner:
-		return Mark, assigned
+		return unnamed.over(bare), assigned
 	}
-	return Mark, g
+	return unnamed.over(bare), g
 }
 
 // reduceValue reduces the value in a word that starts with name, which ends in "=".
@@ -193,18 +208,22 @@ func reduceValue(name, word string) string {
 	case scheme.MatchString(value):
 		return name + reduceURL(value)
 	}
-	return name + Mark
+	return name + sealFor(name).over(word[len(name):])
 }
 
 func reduceURL(url string) string {
-	lead := scheme.FindString(url)
-	rest := url[len(lead):]
+	out := scheme.FindString(url)
+	rest := url[len(out):]
 	if at := strings.LastIndex(rest, "@"); at >= 0 && !authority.MatchString(rest) {
-		lead, rest = lead+Mark+"@", rest[at+1:]
+		user, password, hasPassword := strings.Cut(rest[:at], ":")
+		if out += unnamed.over(user); hasPassword {
+			out += ":" + named.over(password)
+		}
+		out, rest = out+"@", rest[at+1:]
 	}
 	host := authority.FindStringSubmatch(rest)
 	if host == nil {
-		return Mark
+		return unnamed.over(url)
 	}
 	located := rest
 	if query := strings.IndexAny(rest, "?#"); query >= 0 {
@@ -212,11 +231,11 @@ func reduceURL(url string) string {
 	}
 	switch {
 	case !publicURL.MatchString(located):
-		return lead + host[1] + "/" + Mark
+		return out + host[0] + unnamed.over(rest[len(host[0]):])
 	case located != rest:
-		return lead + located + "?" + Mark
+		return out + located + "?" + unnamed.over(rest[len(located)+1:])
 	}
-	return lead + rest
+	return out + rest
 }
 
 // continuation follows a quoted value of a traced command over the lines after its first.
@@ -259,5 +278,5 @@ func (c *continuation) redact(line string) string {
 	if failure.MatchString(value) {
 		return line
 	}
-	return strings.TrimLeft(before+c.tag+" "+Mark, " ")
+	return strings.TrimLeft(before+c.tag+" "+unnamed.over(strings.TrimSpace(value)), " ")
 }

@@ -45,7 +45,7 @@ func writeJSON(out *bytes.Buffer, data any) error {
 			return err
 		}
 		out.Write(rest[:start])
-		if err := encodeJSON(out, nonCharacters.Replace(evidence.Redact(text))); err != nil {
+		if err := encodeJSON(out, nonCharacters.Replace(evidence.RedactNamed(text))); err != nil {
 			return err
 		}
 		out.Truncate(out.Len() - len("\n"))

@@ -2,16 +2,28 @@ package render
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/duration"
 
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/cmd/nodeclaim-doctor/internal/live"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/apis/v1alpha1"
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/evidence"
 )
 
 // Pool writes the state of a pool's claims.
-func (p Printer) Pool(pool *live.Pool) error {
+func (p Printer) Pool(stored *live.Pool) error {
+	pool := new(*stored)
+	pool.Stuck, pool.Warnings = slices.Clone(pool.Stuck), slices.Clone(pool.Warnings)
+	for i, claim := range pool.Stuck {
+		if claim.From == live.FromCondition {
+			pool.Stuck[i].Message = evidence.Redact(claim.Message, p.Spare...)
+		}
+	}
+	for i, warning := range pool.Warnings {
+		pool.Warnings[i] = evidence.Redact(warning, p.Spare...)
+	}
 	return p.print(pool, func(page page) error {
 		layOutPool(page, pool)
 		return nil

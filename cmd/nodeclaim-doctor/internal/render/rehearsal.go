@@ -2,13 +2,20 @@ package render
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/apis/v1alpha1"
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/evidence"
 )
 
 // Rehearsal writes the result of a rehearsal.
-func (p Printer) Rehearsal(result *v1alpha1.Rehearsal) error {
+func (p Printer) Rehearsal(stored *v1alpha1.Rehearsal) error {
+	result := new(*stored)
+	result.Message, result.Steps = evidence.Redact(result.Message), slices.Clone(result.Steps)
+	for i, step := range result.Steps {
+		result.Steps[i].Message = evidence.Redact(step.Message)
+	}
 	return p.print(result, func(page page) error {
 		colour := yellow
 		switch result.Outcome {

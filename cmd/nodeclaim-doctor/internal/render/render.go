@@ -1,4 +1,5 @@
-// Package render prints answers for people or for programs. Every format is redacted and free of control characters.
+// Package render prints answers for people or for programs. Every format is free of control characters, and of secrets
+// that a name tells. A finding and a bundle come redacted. What the cluster stored is redacted here, since an earlier release may have written it.
 package render
 
 import (
@@ -7,6 +8,8 @@ import (
 	"fmt"
 	"io"
 	"slices"
+
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/evidence"
 )
 
 // Format is an output format. A pointer to one is the value of a flag.
@@ -43,6 +46,8 @@ type Printer struct {
 	Format Format
 	// Version is the program's, which a Markdown report states.
 	Version string
+	// Spare is what redaction must leave of a user's rules.
+	Spare []evidence.Pattern
 }
 
 // page lays out an answer for people. Titles and labels are our own words; all other text may be a node's.
@@ -74,7 +79,7 @@ func (p Printer) print(data any, layOut func(page) error) error {
 		err = layOut(&textPage{style: styleFor(p.Out), out: &out})
 	case Markdown:
 		err = layOut(markdownPage{&out})
-		fmt.Fprintf(&out, "Written by nodeclaim-doctor %s. Secrets of known forms are redacted; names and addresses are not.\n", codeSpan(p.Version))
+		fmt.Fprintf(&out, "Written by nodeclaim-doctor %s. What looks like a secret is redacted; names and addresses are not.\n", codeSpan(p.Version))
 	case JSON:
 		err = writeJSON(&out, data)
 	case YAML:

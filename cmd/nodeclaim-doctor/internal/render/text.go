@@ -112,13 +112,13 @@ func inParentheses(detail string) string {
 
 // oneLine redacts text and keeps it from starting a line of its own.
 func oneLine(text string) string {
-	return strings.ReplaceAll(strings.TrimRight(evidence.Redact(text), " \t\n"), "\n", " ")
+	return strings.ReplaceAll(strings.TrimRight(evidence.RedactNamed(text), " \t\n"), "\n", " ")
 }
 
 // wrap redacts prose and breaks it between words, unless the width is not positive.
 func wrap(text string, width int) []string {
 	var lines []string
-	words := strings.Fields(evidence.Redact(text))
+	words := strings.Fields(evidence.RedactNamed(text))
 	for len(words) > 0 {
 		n, length := 1, utf8.RuneCountInString(words[0])
 		for ; n < len(words); n++ {

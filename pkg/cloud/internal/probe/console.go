@@ -6,7 +6,7 @@ import (
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/evidence"
 )
 
-// Console returns the redacted evidence in a serial console's output.
+// Console returns the evidence in a serial console's output. It is redacted with the bundle that it joins.
 // If its start was cut off, the first line goes too: half a secret cannot be recognised.
 func Console(output []byte, cut bool) *evidence.Bundle {
 	if cut {

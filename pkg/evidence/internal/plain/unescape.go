@@ -78,7 +78,7 @@ func unescapeLine(text string) string {
 	isText := (klog == 0 || klog > 0 && first[klog-1] <= ' ' || textRecord.MatchString(first)) && !strings.HasPrefix(strings.TrimSpace(text), `"`)
 	isRecord := !strings.Contains(first, "Enable succeeded") && (isText || isJSONRecord(text))
 	// Where a quoted secret ends is only certain while its own quotes are still escaped.
-	unescaped := []byte(redact.Text(text))
+	unescaped := []byte(redact.Seal(text))
 	for range levels {
 		unescaped = Unescape(nil, unescaped)
 	}

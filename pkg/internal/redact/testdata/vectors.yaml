@@ -1,18 +1,17 @@
-# The one list of test vectors for both redactors: this package, and the probe script, which test/cloud runs.
 # Every secret here is made up. Some are spelt with an escape, so that no scanner takes this file for a leak.
 
-# Neither redactor may leave "plnt", in any case, or the text named by "gone". "want" is this package's exact result.
+# The redactor may not leave "plnt", in any case, or the text named by "gone". "want" is the exact result.
 secrets:
 - text: '    token: abcdef.plntd2c3b4a59687'
-  want: '    token: abcdef.[REDACTED]'
+  want: '    token: [REDACTED]'
 - text: TLS_BOOTSTRAP_TOKEN="abcdef.plntd2c3b4a59687" NEXT=1
-  want: TLS_BOOTSTRAP_TOKEN="abcdef.[REDACTED]" NEXT=1
+  want: TLS_BOOTSTRAP_TOKEN="[REDACTED]" NEXT=1
 - text: kubeadm join api:6443 --token abcdef.plntd2c3b4a59687 --v=5
-  want: kubeadm join api:6443 --token abcdef.[REDACTED] --v=5
+  want: kubeadm join api:6443 --token [REDACTED] --v=5
 - text: tried abcdef.plntd2c3b4a59687. It failed
-  want: tried abcdef.[REDACTED]. It failed
+  want: tried [REDACTED]. It failed
 - text: the token is abcdef.plntklmnopqrstuv
-  want: the token is abcdef.[REDACTED]
+  want: the token is [REDACTED]
 - text: 'curl -H Authorization: Bearer abcdef.plntd2c3b4a59687 https://api'
   want: 'curl -H Authorization: Bearer [REDACTED] https://api'
 - text: '-H "authorization: Basic Zq7PLNTw9Xr4Tn2=="'
@@ -22,7 +21,7 @@ secrets:
 - text: got eyJhbGciOiJub25lIn0.eyJzdWIiOiJ0ZXN0In0.Zq7PLNTw9Xr4Tn2 back
   want: got [REDACTED] back
 - text: using k8s-aws-v1.Zq7PLNTw9Xr4Tn2
-  want: using k8s-aws-v1.[REDACTED]
+  want: using [REDACTED]
 - text: '{"aadClientSecret": "a b\"cZq7PLNTw9Xr4Tn2", "cloud": "x"}'
   want: '{"aadClientSecret": "[REDACTED]", "cloud": "x"}'
 - text: '{"password":"plnt","user":"me"}'
@@ -207,8 +206,33 @@ secrets:
 - text: "+ CONFIG='user: app\nword: plnt\nplnt'\n+ true"
 - text: "sh[7]: + echo 'first\nsh[7]: it'\\''s\nsh[7]: plnt'"
 - text: "TOKEN=\u001b[1mplnt\u001b[0m"
+- text: 'ubuntu:PLNTr4ndomPw7'
+- text: 'Command: [''subscription-manager'', ''register'', ''--org=4411'', ''--activationkey=PLNTrhAct1vation'']'
+- text: '/var/lib/cloud/instance/scripts/part-001: line 14: PLNTq7amp3rsand: command not found'
+- text: '/var/lib/cloud/instance/scripts/part-001: line 21: `mysql -h db.example -u boot -pPLNTmy5ql(x -e "select 1"'''
+- text: 'error execution phase preflight: the bootstrap token "k7m2qa.PLNT4x8c1v5b9n3" was not of the form "\\A([a-z0-9]{6})\\.([a-z0-9]{16})\\z"'
+- text: '{"level":"fatal","msg":"Command failed","error":"running [/opt/ssm/ssm-setup-cli -register -activation-code PLNTssmC0de8Kq -activation-id 1b2c]: exit status 1"}'
+- text: '  - Status code: 403 for https://repo.example/el9/repodata/repomd.xml?auth=PLNTdnfQu3ry5 (IP: 192.0.2.7)'
+- text: 'Looking in indexes: https://PLNTp1pT0ken44@pypi.example/simple'
+- text: '> Cookie: session=PLNTc00kieS3ss; theme=dark'
+- text: '> X-JFrog-Art-Api: AKCp8PLNTjfr0gK3y'
+- text: '> Authorization: ApiKey PLNTZWxhc3RpYzprZXk='
+- text: '{"name":"registry-pull","value":"PLNTkv4ultV4lue","id":"https://kv.example/secrets/registry-pull/1"}'
+- text: 'Error: INSTALLATION FAILED: failed parsing --set data: key "PLNTh3lmC0mma" has no value'
+- text: 'Jan  2 10:00:04 node-1 sudo[912]:     root : PWD=/ ; USER=root ; COMMAND=/usr/bin/helm registry login r.example -u ci -p PLNTh3lmL0gin'
+- text: 'Linking failed: /opt/nessus_agent/sbin/nessuscli agent link --key=PLNTt3nableL1nk --host=sensor.example --port=443'
+- text: 'onboarding failed: sh onboard_agent.sh -w 0f1e2d3c-aaaa-bbbb-cccc-0123456789ab -s PLNTw0rkspaceK3y=='
+- text: 'subprocess.CalledProcessError: Command ''[''docker'', ''login'', ''-u'', ''ci'', ''-p'', ''PLNTd0ckerPy'', ''r.example'']'' returned non-zero exit status 1.'
+- text: '    conn = psycopg2.connect("db.example", "boot", "PLNTtr4cebackSrc")'
+- text: 'fatal: [localhost]: FAILED! => {"changed": true, "cmd": "echo PLNTans1blePw | realm join -U joiner corp.example", "rc": 1}'
+- text: 'time="2027-01-02T10:00:09Z" level=info msg="starting cri plugin" config="{Auth:{Username:ci Password:PLNTctrdG0Struct Auth: IdentityToken:}}"'
+- text: 'x --client-secret plntfish y'
+- text: 'x password: plntfish y'
+- text: '2027-01-02 10:00:01.000,+ aws configure set aws_secret_access_key plnt'
+- text: '2027-01-02 10:00:02.000,"{""password"": ""plnt""}"'
+- text: 'GET /login?next=https%3A%2F%2Fme%3Aplnt%40host.example'
 
-# Both leave these as they are.
+# These stay as they are.
 kept:
 - could not find a JWS signature in the cluster-info ConfigMap for token ID "abcdef"
 - token id "abcdef" is invalid for this cluster or it has expired
@@ -275,7 +299,7 @@ kept:
 - '+ CategoryInfo          : NotSpecified: (:) [Write-Error]'
 - '+ maxPods: 110'
 
-# Both reduce a traced command to "want", or leave it whole if there is none.
+# A traced command is reduced to "want", or left whole if there is none.
 traces:
 - text: + exit 50
 - text: ++ nslookup -timeout=15 -retry=0 demo.privatelink.westeurope.azmk8s.example
@@ -304,7 +328,7 @@ traces:
 - text: + kubeadm join api:6443 --token k4d8fj.plnt3z7r1m5x8c2v --v=5
   want: + kubeadm join api:6443 --token [REDACTED] --v=5
 - text: "+ curl -sH 'X-Key: a b' -x http://me:p@ss@proxy.example:3128 'https://r.example/a/b?c=d'"
-  want: + curl -sH [REDACTED] -x http://[REDACTED]@proxy.example:3128 https://r.example/[REDACTED]
+  want: + curl -sH [REDACTED] -x http://[REDACTED]:[REDACTED]@proxy.example:3128 https://r.example/[REDACTED]
 - text: + curl 'http://169.254.169.254/metadata/instance?api-version=2021-02-01'
   want: + curl http://169.254.169.254/metadata/instance?[REDACTED]
 - text: + export 'GREETING=two words' N=1
@@ -312,7 +336,7 @@ traces:
 - text: + A=b curl r.example
   want: + A=[REDACTED] curl r.example
 - text: + register one two --site=three
-  want: + register [REDACTED] --site=[REDACTED]
+  want: + register [REDACTED] [REDACTED] --site=[REDACTED]
 - text: + sudo register one
   want: + sudo register [REDACTED]
 - text: 'Jan  2 03:04:05 node bash[7]: + echo hello'
