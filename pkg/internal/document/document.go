@@ -22,13 +22,34 @@ type Part struct {
 	Err error
 }
 
+// HasBranches is whether a template chooses among its lines. Root shows the lines of every branch.
+func (p Part) HasBranches() bool {
+	return slices.ContainsFunc(p.Lines, func(line numbered.Line) bool {
+		return shell.IsTemplateAction(line.Text) && strings.Contains(line.Text, "if")
+	})
+}
+
+// TemplateLine returns the number of the first line that a template replaces with YAML of its own, or 0.
+// Root does not show such lines. Those under an object's metadata do not count.
+func (p Part) TemplateLine() int {
+	inMetadata := false
+	for _, line := range p.Lines {
+		if key, _, ok := strings.Cut(line.Text, ":"); ok && plainKey.MatchString(key) {
+			inMetadata = key == "metadata"
+		}
+		if !inMetadata && !shell.IsTemplateAction(line.Text) && !shell.IsComment(line.Text) && strings.Contains(line.Text, "{") &&
+			strings.TrimSpace(shell.Uncomment(lenientyaml.Untemplate(line.Text))) == "" {
+			return line.Number
+		}
+	}
+	return 0
+}
+
 var (
-	// separator also matches the Markdown fences that come with pasted text.
-	separator = regexp.MustCompile("^(?:---|\\.\\.\\.|```\\w*)\\s*(?:#.*)?$")
-	kindKey   = regexp.MustCompile(`^\s*"?kind"?: *["']?[A-Z]`)
-	hereDoc   = regexp.MustCompile(`(?:^|[^<])<<-?\s*\\?["']?([A-Za-z_]\w*)["']?`)
-	plainKey  = regexp.MustCompile(`^(?:[\w./-]+|<<)$`)
-	topKey    = regexp.MustCompile(`^\s*\{?\s*"?(?:apiVersion|kind)"?\s*:\s*\S`)
+	kindKey  = regexp.MustCompile(`^\s*"?kind"?: *["']?[A-Z]`)
+	hereDoc  = regexp.MustCompile(`(?:^|[^<])<<-?\s*\\?["']?([A-Za-z_]\w*)["']?`)
+	plainKey = regexp.MustCompile(`^(?:[\w./-]+|<<)$`)
+	topKey   = regexp.MustCompile(`^\s*\{?\s*"?(?:apiVersion|kind)"?\s*:\s*\S`)
 )
 
 // Split returns the parts of a file, each line in at most one of them.
@@ -73,17 +94,6 @@ func isScript(lines []numbered.Line) bool {
 		}
 	}
 	return false
-}
-
-func splitDocuments(lines []numbered.Line) [][]numbered.Line {
-	var documents [][]numbered.Line
-	start := 0
-	for i, line := range lines {
-		if separator.MatchString(line.Text) {
-			documents, start = append(documents, lines[start:i]), i+1
-		}
-	}
-	return append(documents, lines[start:])
 }
 
 // maxDepth has room for a script that writes a file, inside a here-document of Terraform's.
@@ -148,12 +158,27 @@ func parse(lines []numbered.Line) Part {
 	declares := func(line numbered.Line) bool {
 		return strings.Contains(line.Text, ":") && topKey.MatchString(line.Text)
 	}
-	if root, err := lenientyaml.Parse(lines); isData(root) {
+	root, err := lenientyaml.Parse(lines)
+	switch second := secondKind(root); {
+	case second != nil:
+		part.Err = fmt.Errorf("line %d gives an object a second kind; put --- between objects", second.Line)
+	case isData(root):
 		part.Root = root
-	} else if err != nil && slices.ContainsFunc(lines, declares) && startsWithKey(lines) {
+	case err != nil && slices.ContainsFunc(lines, declares) && startsWithKey(lines):
 		part.Err = fmt.Errorf("not valid YAML or JSON: %w", err)
 	}
 	return part
+}
+
+// secondKind finds objects that were joined without a separator, of which a lookup would see only the first.
+func secondKind(root *lenientyaml.Node) *lenientyaml.Node {
+	first := root.Get("kind")
+	for _, entry := range root.Entries() {
+		if entry.Key == "kind" && entry != first {
+			return entry
+		}
+	}
+	return nil
 }
 
 func startsWithKey(lines []numbered.Line) bool {

@@ -1,16 +1,10 @@
 package document
 
 import (
-	"bytes"
-	"compress/gzip"
-	"encoding/base64"
-	"io"
 	"regexp"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
-	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/internal/lenientyaml"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/internal/numbered"
 )
 
@@ -31,7 +25,7 @@ func mimeBodies(lines []numbered.Line) [][]numbered.Line {
 	var body []numbered.Line
 	inHeaders := true
 	endBody := func() {
-		if text, ok := unpack(numbered.Join(body)); ok {
+		if text, _ := unpack(numbered.Join(body)); text != "" { // What fails stays, for Packed to report.
 			body = numbered.Within(body[0].Number, text)
 		}
 		bodies, body = append(bodies, body), nil
@@ -54,43 +48,4 @@ func mimeBodies(lines []numbered.Line) [][]numbered.Line {
 	}
 	endBody()
 	return bodies
-}
-
-// Text returns the lines of a string, unpacked if it is base64.
-func Text(value *lenientyaml.Node) []numbered.Line {
-	if text, ok := unpack(value.Text()); ok {
-		return numbered.Within(value.ValueLine(), text)
-	}
-	return value.Lines()
-}
-
-// unpack decodes base64 of text, gzipped or not.
-func unpack(encoded string) (string, bool) {
-	const (
-		minEncoded  = 24
-		maxUnpacked = 1 << 20
-	)
-	if len(encoded) < minEncoded {
-		return "", false
-	}
-	data, err := base64.StdEncoding.DecodeString(strings.TrimSpace(encoded))
-	if err != nil {
-		return "", false
-	}
-	if zipped, err := gzip.NewReader(bytes.NewReader(data)); err == nil {
-		if data, err = io.ReadAll(io.LimitReader(zipped, maxUnpacked)); err != nil {
-			return "", false
-		}
-	}
-	return string(data), len(data) > 0 && utf8.Valid(data) && !bytes.ContainsRune(data, 0)
-}
-
-// unpacked returns the text that lines of base64 hold, or else the lines themselves.
-func unpacked(lines []numbered.Line) []numbered.Line {
-	if len(lines) > 0 && !strings.ContainsAny(lines[0].Text, " :#-") {
-		if text, ok := unpack(numbered.Join(lines)); ok {
-			return numbered.Within(lines[0].Number, text)
-		}
-	}
-	return lines
 }

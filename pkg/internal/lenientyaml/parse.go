@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"regexp"
 	"slices"
 	"strconv"
@@ -32,10 +33,14 @@ func Parse(lines []numbered.Line) (*Node, error) {
 		text.WriteByte('\n')
 	}
 	var document yaml.Node
-	if err := yaml.Unmarshal([]byte(text.String()), &document); err != nil {
-		return nil, renumber(err, lines)
-	} else if len(document.Content) == 0 {
+	decoder := yaml.NewDecoder(strings.NewReader(text.String()))
+	switch err := decoder.Decode(&document); {
+	case errors.Is(err, io.EOF), err == nil && len(document.Content) == 0:
 		return nil, nil
+	case err != nil:
+		return nil, renumber(err, lines)
+	case !errors.Is(decoder.Decode(new(yaml.Node)), io.EOF):
+		return nil, errors.New("more follows the end of the first document")
 	}
 	root, b := &Node{Line: numberOf(document.Content[0], lines)}, builder{lines: lines, anchors: map[*yaml.Node]*Node{}}
 	if b.fill(root, document.Content[0], 0); b.merged > maxMerged {

@@ -10,22 +10,26 @@ type Word struct {
 	Text string
 	// Offsets holds, for each byte of Text, its offset in the input.
 	Offsets []int
+	// Cut marks the last word of a command that could not be read to its end:
+	// it is too long, a quote never closes, or the text ends after a line continuation.
+	Cut bool
 }
 
 // Slice returns the part of the word from one index up to another.
 func (w Word) Slice(from, to int) Word {
-	return Word{Text: w.Text[from:to], Offsets: w.Offsets[from:to]}
+	return Word{Text: w.Text[from:to], Offsets: w.Offsets[from:to], Cut: w.Cut && to == len(w.Text)}
 }
 
 // Split reads the word's own text as arguments, as a program does with a string of flags.
 func (w Word) Split() []Word {
-	r := reader{text: w.Text, endless: true}
+	r := reader{text: w.Text, endless: true, open: w.Cut}
 	return r.within(w)
 }
 
 // Words reads the arguments from an offset to the end of the command.
 func (w Word) Words(from int) []Word {
-	r := reader{text: w.Text, pos: from}
+	end := min(len(w.Text), from+maxCommand)
+	r := reader{text: w.Text[:end], pos: from, open: end < len(w.Text)}
 	return r.within(w)
 }
 
@@ -51,6 +55,8 @@ type reader struct {
 	pos  int
 	// endless is for text in which line ends and operators mean nothing.
 	endless bool
+	// open is whether the command must end before the text does, since the text is only the start of it.
+	open bool
 
 	word    []byte
 	offsets []int
@@ -59,11 +65,16 @@ type reader struct {
 }
 
 func (r *reader) within(outer Word) []Word {
-	r.text = r.text[:min(len(r.text), r.pos+maxCommand)]
-	for more := true; more && r.pos < len(r.text); {
+	more := true
+	for more && r.pos < len(r.text) {
 		more = r.step()
 	}
+	cut := more && r.open
+	r.started = r.started || cut
 	r.endWord()
+	if cut {
+		r.words[len(r.words)-1].Cut = true
+	}
 	for _, word := range r.words {
 		for i, offset := range word.Offsets {
 			word.Offsets[i] = outer.Offsets[offset]
@@ -78,6 +89,7 @@ func (r *reader) step() bool {
 	if n := continuation(rest); n > 0 {
 		r.pos += n
 		r.skipCommentLines()
+		r.open = r.open || r.pos == len(r.text) && !r.endless
 		return true
 	}
 	if n := placeholder(rest); n > 0 {
@@ -91,7 +103,7 @@ func (r *reader) step() bool {
 		r.endWord()
 		r.pos++
 	case c == '"', c == '\'':
-		return r.quoted(c)
+		r.quoted(c)
 	case c == '\\' && len(rest) > 1 && strings.IndexByte(`"' `, rest[1]) >= 0:
 		r.pos++
 		r.take(1)
@@ -109,10 +121,15 @@ func (r *reader) endsCommand(rest string) bool {
 	return !r.started && (strings.IndexByte("|&<>#)", rest[0]) >= 0 || strings.HasPrefix(rest, "2>"))
 }
 
-func (r *reader) quoted(quote byte) bool {
+func (r *reader) quoted(quote byte) {
 	end := closingQuote(r.text, r.pos)
 	if end < 0 {
-		return false
+		// The lines that follow may be other commands.
+		r.pos++
+		line, _, _ := strings.Cut(r.text[r.pos:], "\n")
+		r.take(len(line))
+		r.pos, r.open = len(r.text), true
+		return
 	}
 	r.started = true
 	for r.pos++; r.pos < end; {
@@ -128,7 +145,6 @@ func (r *reader) quoted(quote byte) bool {
 		}
 	}
 	r.pos++
-	return true
 }
 
 // closingQuote returns the offset of the quote that matches the one at start, or -1.

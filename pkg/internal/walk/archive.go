@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path"
 	"strings"
@@ -112,6 +113,9 @@ func (w *Walker) tar(ctx context.Context, name string, content io.Reader, depth 
 		if !w.count(ctx, member) || !w.fits(member, header.Size) {
 			return w.fatal
 		}
+		if header.Typeflag == tar.TypeSymlink {
+			w.link(member, header.Name, header.Linkname)
+		}
 		if header.FileInfo().Mode().IsRegular() && header.Size > 0 && !isFinderData(header.Name) && !w.omits(member) {
 			w.skip(member, w.stream(ctx, member, archive, depth))
 		}
@@ -150,6 +154,9 @@ func (w *Walker) zip(ctx context.Context, name string, whole io.ReaderAt, size i
 		if !w.count(ctx, name) || !w.fits(name, stated) || !w.fits(name, unpacked) || !w.plausible(name, size, unpacked) {
 			return w.fatal
 		}
+		if file.Mode()&fs.ModeSymlink != 0 && w.OuterLink != nil {
+			w.link(memberName(name, file.Name), file.Name, zipLinkTarget(file))
+		}
 		if file.Mode().IsRegular() && !isFinderData(file.Name) && !w.omits(memberName(name, file.Name)) {
 			members = append(members, file)
 		}
@@ -174,6 +181,26 @@ func (w *Walker) zipMember(ctx context.Context, name string, file *zip.File, dep
 	}
 	defer content.Close()
 	return w.stream(ctx, name, &meter{ctx: ctx, walker: w, name: name, source: content, total: &w.unpacked}, depth)
+}
+
+func (w *Walker) link(name, member, target string) {
+	if w.OuterLink != nil && (path.IsAbs(target) || !fs.ValidPath(path.Join(path.Dir(member), target))) && !w.omits(name) {
+		w.OuterLink(name)
+	}
+}
+
+// zipLinkTarget returns "/" for a target that cannot be read.
+func zipLinkTarget(file *zip.File) string {
+	content, err := file.Open()
+	if err != nil {
+		return "/"
+	}
+	defer content.Close()
+	target, err := io.ReadAll(io.LimitReader(content, 4<<10))
+	if err != nil {
+		return "/"
+	}
+	return string(target)
 }
 
 func memberName(archive, member string) string {

@@ -24,6 +24,8 @@ type Walker struct {
 	Skip func(name string, why error)
 	// Omit, if set, picks what to leave out of folders and archives. An omitted folder is not entered.
 	Omit func(name string) bool
+	// OuterLink, if set, hears of each link in an archive whose target is absolute or lies above the archive.
+	OuterLink func(name string)
 
 	files, texts    int
 	bytes, unpacked int64
@@ -43,6 +45,12 @@ var (
 	// ErrNoText is for a whole walk.
 	ErrNoText = errors.New("found no text to read")
 )
+
+// BinaryError is the ErrNotText of a file that starts with binary data. Its head may show that it is a damaged text.
+type BinaryError struct{ Head []byte }
+
+func (*BinaryError) Error() string { return "binary data, " + ErrNotText.Error() }
+func (*BinaryError) Unwrap() error { return ErrNotText }
 
 // Walk visits each path in order. The path "-" is Stdin.
 func (w *Walker) Walk(ctx context.Context, paths []string) error {
@@ -185,7 +193,7 @@ func (w *Walker) stream(ctx context.Context, name string, source io.Reader, dept
 	}
 	// Reading from memory cannot fail.
 	if start, _ := io.ReadAll(Text(bytes.NewReader(head))); isBinary(start) {
-		return fmt.Errorf("binary data, %w", ErrNotText)
+		return &BinaryError{Head: start}
 	}
 	metered := &meter{ctx: ctx, walker: w, name: name, source: content, total: &w.bytes}
 	var seen controls
