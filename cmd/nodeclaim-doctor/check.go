@@ -34,8 +34,8 @@ func newCheckCommand() *cobra.Command {
 		Use:   "check --kubernetes-version VERSION [--cluster] [PATH...]",
 		Short: "List what would stop a node of a given version from joining",
 		Long: `List what would stop a node of a given Kubernetes version from joining: removed kubelet flags,
-removed or locked feature gates, invalid config fields, forbidden labels, and traps in
-Karpenter's NodePools, NodeClasses and Azure provider.
+removed or locked feature gates, invalid settings, forbidden labels, NodePools that no machine
+can satisfy, and traps in Karpenter's NodeClasses and Azure provider.
 
 A PATH is a file, a folder, an archive, or - for standard input. What a file holds is told from its content.
 
@@ -43,7 +43,7 @@ Exit codes:
   0  nothing that was checked would break
   1  something would
   2  bad usage or unreadable input
-  3  nothing was found, but not everything could be seen`,
+  3  nothing was found, but nothing was checked or not everything could be seen`,
 		Example: `  nodeclaim-doctor check --kubernetes-version 1.35 /etc/default/kubelet
   nodeclaim-doctor check --kubernetes-version 1.35 --strict --exclude examples -o sarif . > check.sarif
   helm template ./nodes | nodeclaim-doctor check --kubernetes-version 1.35 -
@@ -56,7 +56,7 @@ Exit codes:
 	set.StringSliceVar(&flags.ignore, "ignore", nil, "leave out the findings about `NAMES`: flags without their dashes, gates, fields, labels")
 	set.StringVarP(&flags.output, "output", "o", "text", "output `format`: text, json or sarif")
 	set.StringSliceVar(&flags.exclude, "exclude", nil, "leave out the files and folders that match `PATTERNS`, such as examples or '*.tpl'")
-	set.BoolVar(&flags.strict, "strict", false, "exit 3 when nothing could be checked, or an AKS pool's provider version was not seen")
+	set.BoolVar(&flags.strict, "strict", false, "also exit 3 for what the files cannot tell, such as the value of an unset variable")
 	flags.kube.AddFlags(set)
 	formats := cobra.FixedCompletions([]string{"text", "json", "sarif"}, cobra.ShellCompDirectiveNoFileComp)
 	cobra.CheckErr(command.RegisterFlagCompletionFunc("output", formats))
@@ -93,7 +93,7 @@ func (f checkFlags) options(paths []string) (check.Options, error) {
 	options := check.Options{Paths: paths, Ignore: f.ignore, Exclude: f.exclude, Strict: f.strict}
 	switch {
 	case f.version == "":
-		return options, errors.New("give the version that new nodes will have, as in --kubernetes-version " + kubelet.Newest().String())
+		return options, errors.New("give the version that new nodes will have, as in --kubernetes-version 1.35")
 	case len(paths) == 0 && !f.cluster:
 		return options, errors.New("name the files or folders to check, - for standard input, or --cluster")
 	case !f.cluster && *f.kube.KubeConfig+*f.kube.Context+*f.kube.Impersonate != "":

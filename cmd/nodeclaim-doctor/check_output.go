@@ -54,12 +54,16 @@ func lastLine(report *check.Report) string {
 	switch version := report.KubernetesVersion; {
 	case report.Verdict == check.Failed:
 		line = "A " + version + " node would not join"
-	case len(report.Unchecked) > 0:
-		line = "Cannot tell whether a " + version + " node would join: " + strings.Join(report.Unchecked, "; ")
-	case report.Verdict == check.Incomplete:
-		line = "Nothing found would stop a " + version + " node from joining, but not everything could be seen"
-	default:
+	case report.AllClear():
 		line = "Nothing here would stop a " + version + " node from joining"
+	case len(report.Unchecked) > 0:
+		const most = 3
+		line = "Cannot tell whether a " + version + " node would join: " + oneLine(strings.Join(report.Unchecked[:min(len(report.Unchecked), most)], "; "))
+		if more := len(report.Unchecked) - most; more > 0 {
+			line += fmt.Sprintf("; and %d more, which -o json lists", more)
+		}
+	default:
+		line = "Nothing found would stop a " + version + " node from joining, but not everything could be seen"
 	}
 	counts := map[check.Severity]int{}
 	for _, finding := range report.Findings {

@@ -99,11 +99,14 @@ func writeReportSARIF(w io.Writer, report *check.Report) error {
 	for _, gap := range report.Gaps {
 		notifications = append(notifications, sarifNotification{"warning", sarifText("Not seen: " + gap.What + ": " + gap.Why)})
 	}
+	for _, reason := range report.Unchecked {
+		notifications = append(notifications, sarifNotification{"warning", sarifText("Cannot tell: " + reason)})
+	}
 	for _, note := range report.Notes {
 		notifications = append(notifications, sarifNotification{"note", sarifText(note)})
 	}
 	level := "note"
-	if len(report.Unchecked) > 0 {
+	if !report.AllClear() {
 		level = "warning"
 	}
 	run.Tool.Driver = driver

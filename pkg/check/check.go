@@ -2,6 +2,7 @@
 package check
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -44,11 +45,8 @@ func Run(ctx context.Context, options Options) (*Report, error) {
 	c := checker{Options: options, report: &Report{
 		KubernetesVersion: options.Version.String(), Findings: []Finding{}, Gaps: []evidence.Gap{}, Notes: []string{}, Unchecked: []string{},
 	}}
-	covered := options.Version.Compare(kubelet.Newest()) <= 0
-	if !covered {
-		c.gap("Kubernetes "+options.Version.String(), fmt.Sprintf(
-			"it is newer than this release's tables, so it was checked as %s; upgrade nodeclaim-doctor to see what else it removes", kubelet.Newest()))
-	}
+	c.said = map[string]bool{}
+	covered := c.checkVersion()
 	if len(options.Paths) > 0 {
 		if err := c.checkFiles(ctx); err != nil {
 			return nil, err
@@ -60,9 +58,6 @@ func Run(ctx context.Context, options Options) (*Report, error) {
 		}
 	}
 	c.judgeKarpenter()
-	if n := c.report.Checked; n.Objects+n.Nodes+n.Settings == 0 {
-		c.report.Unchecked = append(c.report.Unchecked, "nothing could be checked, as no kubelet setting, NodePool or NodeClass was found")
-	}
 	c.report.finish(covered, options.Strict)
 	return c.report, nil
 }
@@ -74,85 +69,52 @@ type checker struct {
 	finder  install.Finder
 	// running are the Karpenter controllers in the cluster.
 	running []install.Install
+	// relaxesMinValues is whether some input may set Karpenter's policy for minValues to BestEffort.
+	relaxesMinValues bool
+	// said holds the gaps, notes and reasons that the report has.
+	said map[string]bool
 }
 
+// checkVersion reports whether the tables know the target version as it was released.
+func (c *checker) checkVersion() bool {
+	newest, name := kubelet.Newest(), "Kubernetes "+c.Version.String()
+	switch release := kubelet.PreRelease(c.Version); {
+	case c.Version.Compare(newest) > 0:
+		c.gap(name, fmt.Sprintf("it is newer than this release's tables, so it was checked as %s; upgrade nodeclaim-doctor to see what else it removes",
+			cmp.Or(kubelet.PreRelease(newest), newest.String())))
+	case release != "":
+		c.gap(name, "the tables know it only up to the pre-release "+release+"; upgrade nodeclaim-doctor to see what else it removes")
+	default:
+		return true
+	}
+	return false
+}
+
+// gap records input that was not seen, and that could change the answer.
 func (c *checker) gap(what, why string) {
-	if gap := (evidence.Gap{What: what, Why: why}); !slices.Contains(c.report.Gaps, gap) {
-		c.report.Gaps = append(c.report.Gaps, gap)
+	if c.isNew("gap", what, why) {
+		c.report.Gaps = append(c.report.Gaps, evidence.Gap{What: what, Why: why})
 	}
 }
 
+// unchecked records what could change the answer, and what the input cannot tell.
+func (c *checker) unchecked(format string, args ...any) {
+	if reason := fmt.Sprintf(format, args...); c.isNew("unchecked", reason) {
+		c.report.Unchecked = append(c.report.Unchecked, reason)
+	}
+}
+
+// note records what cannot change the answer, or what the user chose to leave out.
 func (c *checker) note(format string, args ...any) {
-	if note := fmt.Sprintf(format, args...); !slices.Contains(c.report.Notes, note) {
+	if note := fmt.Sprintf(format, args...); c.isNew("note", note) {
 		c.report.Notes = append(c.report.Notes, note)
 	}
 }
 
-// understood returns those of a text's settings that can be judged, and records what could not be made out.
-func (c *checker) understood(name string, found []kubelet.Setting) []kubelet.Setting {
-	var settings []kubelet.Setting
-	var unexpanded []string
-	for _, setting := range found {
-		switch setting.Kind {
-		case kubelet.Unparsed:
-			c.gap(name, setting.Value)
-		case kubelet.Unexpanded:
-			unexpanded = append(unexpanded, setting.Name)
-		default:
-			settings = append(settings, setting)
-		}
-	}
-	if slices.Sort(unexpanded); len(unexpanded) > 0 {
-		c.note("%s also gives kubelet %s, set elsewhere", name, strings.Join(slices.Compact(unexpanded), ", "))
-	}
-	return settings
-}
-
-// judgeSettings returns the findings for settings that may belong to one node.
-func (c *checker) judgeSettings(settings []kubelet.Setting) []Finding {
-	c.report.Checked.Settings += len(settings)
-	var findings []Finding
-	logged := map[Finding]bool{}
-	for _, problem := range kubelet.Judge(settings, c.Version) {
-		if c.ignores(problem.Name) {
-			continue
-		}
-		finding := Finding{
-			Severity: Warning, Kind: string(problem.Kind), Name: problem.Name, File: problem.File,
-			RemovedIn: problem.RemovedIn.String(), Message: subject(problem.Setting) + " " + problem.Message, Replacement: problem.Replacement,
-		}
-		switch problem.Severity {
-		case kubelet.Breaks:
-			finding.Severity = Breaks
-		case kubelet.Unknown:
-			finding.Severity = Unknown
-		}
-		if problem.Guarded && finding.Severity != Warning {
-			finding.Severity = Warning
-			finding.Message += ", but is set under a condition on the version"
-			c.gap(fmt.Sprintf("%s:%d", problem.File, problem.Line), fmt.Sprintf(
-				"whether %s is set for %s depends on a condition; if it is not, pass --ignore %s", problem.Name, c.Version, strings.TrimLeft(problem.Name, "-")))
-		}
-		if problem.Logged {
-			if logged[finding] {
-				continue
-			}
-			logged[finding] = true
-		}
-		finding.Line = problem.Line
-		findings = append(findings, finding)
-	}
-	return findings
-}
-
-func subject(setting kubelet.Setting) string {
-	switch setting.Kind {
-	case kubelet.Gate:
-		return "feature gate " + setting.Name
-	case kubelet.Field:
-		return "config field " + setting.Name
-	}
-	return setting.Name
+func (c *checker) isNew(texts ...string) bool {
+	key := strings.Join(texts, "\x00")
+	defer func() { c.said[key] = true }()
+	return !c.said[key]
 }
 
 // ignores is whether the user asked to hear nothing of a name. The report says what was left out.

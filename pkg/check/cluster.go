@@ -19,7 +19,7 @@ func (c *checker) checkCluster(ctx context.Context) error {
 	c.running = cluster.Installs
 	for _, object := range cluster.Objects {
 		c.report.Checked.Objects++
-		c.report.Findings = append(c.report.Findings, c.judgeSettings(c.understood(object.Name, kubelet.Scan(object.Name, object.Lines)))...)
+		c.report.Findings = append(c.report.Findings, c.judgeSettings(kubelet.Scan(object.Name, object.Lines), nil)...)
 		c.findKarpenter(object.Name, object.Lines, true)
 	}
 	for _, node := range cluster.Nodes {
@@ -46,7 +46,7 @@ func (c *checker) checkNode(node live.Node) {
 		}
 	}
 	var seen []Finding
-	for _, finding := range c.judgeSettings(c.understood(name, node.Settings)) {
+	for _, finding := range c.judgeSettings(node.Settings, nil) {
 		finding.Line = 0
 		// /configz prints every field, set or not. And a gate shows both there and among the flags.
 		if finding.Kind == string(kubelet.Field) && finding.Severity != Breaks || slices.Contains(seen, finding) {

@@ -12,7 +12,7 @@ type Verdict string
 
 // The verdicts.
 const (
-	// Passed means that everything was read and nothing in it would stop a node. See also Report.Unchecked.
+	// Passed means that something was checked, everything was read, and nothing in it would stop a node. See also Report.AllClear.
 	Passed Verdict = "passed"
 	// Failed means that something would stop a node.
 	Failed Verdict = "failed"
@@ -28,7 +28,7 @@ const (
 	// Breaks is what would stop a node from joining.
 	Breaks Severity = "breaks"
 	// Unknown is a flag or gate that no known kubelet has had. It fails the check,
-	// unless the target is newer than the tables and so may have it.
+	// unless the tables do not know the target as it was released.
 	Unknown Severity = "unknown"
 	// Warning is what works at the target version, but is deprecated, ignored or in doubt.
 	Warning Severity = "warning"
@@ -43,7 +43,7 @@ type Report struct {
 	Gaps []evidence.Gap `json:"gaps"`
 	// Notes say how the input was understood. They do not affect the verdict.
 	Notes []string `json:"notes"`
-	// Unchecked says why a check that found nothing is still no all-clear. It affects the verdict only with Options.Strict.
+	// Unchecked says why a check that found nothing is still no all-clear. With Options.Strict, any of it makes the check Incomplete.
 	Unchecked []string `json:"unchecked"`
 	Checked   Counts   `json:"checked"`
 }
@@ -73,8 +73,18 @@ type Counts struct {
 	Settings int `json:"settings"`
 }
 
-// finish orders and redacts the report, and gives the verdict.
+// AllClear is whether the report may say that nothing would stop a node.
+func (r *Report) AllClear() bool { return r.Verdict == Passed && len(r.Unchecked) == 0 }
+
+// finish gives the verdict, and orders and redacts the report. No other place decides that a check has passed.
+// That takes evidence: something was checked, and no part of the input was passed over in a way that could hide a finding.
 func (r *Report) finish(covered, strict bool) {
+	if r.Checked.Objects+r.Checked.Nodes+r.Checked.Settings == 0 {
+		r.Unchecked = append(r.Unchecked, "nothing could be checked, as no kubelet setting, NodePool or NodeClass was found")
+		if len(r.Gaps) == 0 {
+			r.Gaps = append(r.Gaps, evidence.Gap{What: "anything to check", Why: "give the files or the cluster that set up your nodes"})
+		}
+	}
 	slices.SortStableFunc(r.Findings, func(a, b Finding) int {
 		return cmp.Or(cmp.Compare(a.Severity, b.Severity), cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line))
 	})
@@ -94,6 +104,9 @@ func (r *Report) finish(covered, strict bool) {
 	}
 	for i := range r.Notes {
 		redact(&r.Notes[i])
+	}
+	for i := range r.Unchecked {
+		redact(&r.Unchecked[i])
 	}
 }
 

@@ -204,6 +204,20 @@ func valueTrials() []trial {
 		"--node-labels=node-role.kubernetes.io/worker=": "node-role", "--node-labels=a.k8s.io/b=c": "k8s.io", "--node-labels=a=b/c": "b/c",
 		"--node-labels=a/b/c=d": "a/b/c", "--node-labels=worker": "worker", "--node-labels=node-restriction.kubernetes.io/a=b": "node-restriction",
 		"--node-labels=x.node.kubernetes.io/a=b,kubelet.kubernetes.io/a=,topology.kubernetes.io/zone=a,notkubernetes.io/a=b,kubernetes.io=a": "",
+
+		"--image-gc-high-threshold=80": "imageGCLow", "--image-gc-low-threshold=85": "imageGCLow", "--image-gc-low-threshold=84": "",
+		"--max-open-files=-1": "maxOpenFiles", "--node-status-max-images=-2": "nodeStatusMaxImages", "--logging-format=yaml": "format",
+		"--register-with-taints=a=b": "taint", "--register-with-taints=a=b:Never": "taint", "--register-with-taints=a/b/c:NoSchedule": "taint",
+		"--register-with-taints=a": "taint", "--register-with-taints=b:NoExecute,c=d:NoSchedule,e=:PreferNoSchedule": "", "--eviction-hard=memory.available=1Gi": "eviction-hard",
+		"--kube-reserved=cpu": "kube-reserved", "--reserved-cpus=a": "reservedSystemCPUs", "--reserved-cpus=0 --kube-reserved-cgroup=/a": "reservedSystemCPUs",
+		"--system-cgroups=/a": "systemCgroups", "--system-cgroups=/a --cgroup-root=/": "", "--cgroups-per-qos=false": "cgroupsPerQOS",
+		"--cgroups-per-qos=false --enforce-node-allocatable=": "", "--enforce-node-allocatable=pod": "enforceNodeAllocatable",
+		"--enforce-node-allocatable=pods,kube-reserved": "kubeReservedCgroup", "--enforce-node-allocatable=none,pods": "enforceNodeAllocatable",
+		"--enforce-node-allocatable=pods,system-reserved --system-reserved-cgroup=/a": "", "--cpu-cfs-quota-period=50ms": "cpuCFSQuotaPeriod",
+		"--cpu-cfs-quota-period=50ms --feature-gates=CustomCPUCFSQuotaPeriod=true": "", "--tls-min-version=1.2": "tls version", "--runonce": "runOnce",
+		"--cpu-cfs-quota-period=2s --feature-gates=CustomCPUCFSQuotaPeriod=true": "cpuCFSQuotaPeriod", "--tls-cipher-suites=TLS_RSA_WITH_ROT13": "ROT13",
+		"--tls-min-version=VersionTLS12 --tls-cipher-suites=TLS_ECDHE_RSA_WITH_CHACHA20_POLY1305,TLS_RSA_WITH_AES_128_GCM_SHA256": "",
+		"--rotate-server-certificates --feature-gates=RotateKubeletServerCertificate=false":                                       "serverTLSBootstrap",
 	} {
 		trials = append(trials, trial{args: strings.Fields(args), culprit: culprit})
 	}
@@ -217,6 +231,21 @@ func valueTrials() []trial {
 		"featureGates: {KubeletEnsureSecretPulledImages: true}": "KubeletEnsureSecretPulledImages", "port: 0": "",
 		"apiVersion: kubelet.config.k8s.io/v1": "KubeletConfiguration", "mergeDefaultEvictionSettings: 3": "mergeDefault",
 		"memorySwap: {swapBehavior: UnlimitedSwap}\nfeatureGates: {NodeSwap: true}": "swapBehavior",
+
+		"nodeLeaseDurationSeconds: -1": "nodeLease", "nodeLeaseDurationSeconds: 0": "", "iptablesDropBit: 32": "iptablesDropBit",
+		"maxParallelImagePulls: 0": "maxParallel", "maxParallelImagePulls: 5": "", "maxParallelImagePulls: 5\nserializeImagePulls: true": "maxParallel",
+		"containerLogMaxWorkers: 0": "containerLogMaxWorkers", "containerLogMonitorInterval: 2s": "containerLogMonitorInterval",
+		"memoryThrottlingFactor: 1.5": "memoryThrottlingFactor", "tracing: {samplingRatePerMillion: 1000001}": "sampling",
+		"imageMaximumGCAge: 1m": "imageMaximumGCAge", "imageMaximumGCAge: -1h": "imageMaximumGCAge", "imageMaximumGCAge: 1m\nimageMinimumGCAge: 30s": "",
+		"shutdownGracePeriod: 500ms": "shutdownGracePeriod", "shutdownGracePeriodCriticalPods: 10s": "shutdownGracePeriod",
+		"shutdownGracePeriod: 30s\nshutdownGracePeriodCriticalPods: 30s": "", "shutdownGracePeriod: 0s\nshutdownGracePeriodCriticalPods: 0s": "",
+		"shutdownGracePeriod: 30s\nshutdownGracePeriodByPodPriority: [{priority: 0, shutdownGracePeriodSeconds: 1}]": "shutdownGracePeriod",
+		"shutdownGracePeriod: 30s\nfeatureGates: {GracefulNodeShutdown: false}":                                      "GracefulNodeShutdown", "enableSystemLogQuery: true": "NodeLogQuery",
+		"crashLoopBackOff: {maxContainerRestartPeriod: 5s}": "CrashLoopBackOff", "imagePullCredentialsVerificationPolicy: AlwaysVerify": "imagePullCredentials",
+		"memorySwap: {swapBehavior: Some}": "swapBehavior", "memorySwap: {swapBehavior: LimitedSwap}": "", "cgroupsPerQOS: false": "cgroupsPerQOS",
+		"cgroupsPerQOS: false\nenforceNodeAllocatable: []": "", "registerWithTaints: [{key: a, effect: Never}]": "taint",
+		"registerWithTaints: [{key: a/b/c, effect: NoSchedule}]": "taint", "registerWithTaints: [{key: a, value: b/c, effect: NoSchedule}]": "taint",
+		"registerWithTaints: [{key: a, value: '', effect: NoSchedule}]": "",
 	} {
 		trials = append(trials, trial{config: config, culprit: culprit})
 	}

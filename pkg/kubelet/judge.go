@@ -19,6 +19,8 @@ const (
 	// Unknown means that no version in the tables has had the flag or gate.
 	// A kubelet that the tables cover refuses it, unless a vendor added it.
 	Unknown Severity = "unknown"
+	// Doubtful means that kubelet refuses to start, unless a setting that was not seen makes up for it.
+	Doubtful Severity = "doubtful"
 	// Deprecated means that kubelet accepts the setting, and a later version does not or will not.
 	Deprecated Severity = "deprecated"
 	// Ignored means that kubelet starts, and the setting has no effect.
@@ -46,7 +48,7 @@ func Judge(settings []Setting, version Version) []Problem {
 	if version.Compare(Newest()) > 0 {
 		version = Newest()
 	}
-	j := judge{minor: version.Minor, settings: map[settingKey][]Setting{}, gates: map[gateKey]gateValues{}, gatesAnywhere: map[string]gateValues{}}
+	j := judge{minor: version.Minor, configs: newConfigs(settings), settings: map[settingKey][]Setting{}, gates: map[gateKey]gateValues{}, gatesAnywhere: map[string]gateValues{}}
 	for _, s := range settings {
 		key := settingKey{s.Kind, s.Name}
 		j.settings[key] = append(j.settings[key], s)
@@ -71,6 +73,7 @@ type settingKey struct {
 
 type judge struct {
 	minor    int
+	configs  configs
 	settings map[settingKey][]Setting
 	// gates and gatesAnywhere hold what each gate is set to, in one file and in any.
 	gates         map[gateKey]gateValues

@@ -80,8 +80,8 @@ func (j judge) lockedSince(gate string) Version {
 
 // dependencies checks what kubelet does from 1.35: a gate that is on must have the gates that it needs on too.
 func (j judge) dependencies(s Setting, entry tables.Entry, on bool) Problem {
-	if len(j.settings[settingKey{Gate, "AllAlpha"}])+len(j.settings[settingKey{Gate, "AllBeta"}]) > 0 {
-		return Problem{} // These switch whole stages, so the defaults no longer tell.
+	if j.switchesStages() {
+		return Problem{}
 	}
 	var others []string
 	if on {
@@ -107,6 +107,11 @@ func (j judge) dependencies(s Setting, entry tables.Entry, on bool) Problem {
 	}
 	list := strings.Join(others, ", ")
 	return Problem{Severity: Breaks, Message: "is off, and is needed by gates that are on: " + list, Replacement: "Drop the gate, or turn off " + list + " too."}
+}
+
+// switchesStages is whether whole stages of gates are switched, so that their defaults no longer tell.
+func (j judge) switchesStages() bool {
+	return len(j.settings[settingKey{Gate, "AllAlpha"}])+len(j.settings[settingKey{Gate, "AllBeta"}]) > 0
 }
 
 // mayBe is whether a gate can have a value on the node that a file is for. The file's own word counts first.

@@ -23,6 +23,7 @@ func TestJudge(t *testing.T) {
 		{35, "--maximum-dead-containers=1", "deprecated --maximum-dead-containers is deprecated", "evictionHard"},
 		{35, "--max-pod=1", fmt.Sprintf("unknown --max-pod is unknown to kubelet %s to %s", Oldest(), Newest()), "--max-pods?"},
 		{35, "--max-pods=$N --port=__PORT__ --event-qps=%d --windows-service --node-labels=a=${B}", "", ""},
+		{35, `--eviction-hard=memory.available\<1Gi --eviction-soft=nodefs.available\u003c1Gi`, "", ""},
 		{22, "--nonsense", "", ""},
 		{30, "--cloud-provider=azure", "breaks --cloud-provider does not take azure from 1.30", "external"},
 		{30, "--cloud-provider=gce", "deprecated --cloud-provider does not take gce from 1.31", "external"},

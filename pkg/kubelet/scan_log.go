@@ -22,6 +22,9 @@ var (
 	listedGate     = regexp.MustCompile(`(\w+)"?:(true|false)`)
 	refusedLabels  = regexp.MustCompile(`labels specified with --node-labels: \[([^\]]*)\]`)
 
+	// quotesLog matches a script's line or a line of JSON, which may hold the words of a log among its own.
+	quotesLog = regexp.MustCompile(`^\s*(?:(?:export +)?\w+=|\S*kubelet +--|\{\s*"(?:apiVersion|kind)")`)
+
 	// otherComponent matches flags that every control plane program has and kubelet has not.
 	otherComponent = regexp.MustCompile(`FLAG: --(?:secure-port|leader-elect|bind-address)=`)
 )
@@ -34,6 +37,9 @@ func (s *scanner) scanLog(lines []numbered.Line) []numbered.Line {
 		var writer string
 		writer, line.Text = cutWriter(line.Text)
 		message, isLog := logMessage(line.Text)
+		if isLog && writer == "" && quotesLog.MatchString(line.Text) {
+			rest = append(rest, line)
+		}
 		switch {
 		case !isLog:
 			rest = append(rest, line)
@@ -47,9 +53,12 @@ func (s *scanner) scanLog(lines []numbered.Line) []numbered.Line {
 	for _, line := range own {
 		s.scanLogLine(line, true)
 	}
-	if !foreign {
-		for _, line := range unsigned {
+	for _, line := range unsigned {
+		if !foreign {
 			s.scanLogLine(line, false)
+		} else if strings.Contains(line.Text, "FLAG: --max-pods=") || strings.Contains(line.Text, "Kubelet's --config") {
+			s.add(Unparsed, "", "it mixes kubelet's log with another program's, in lines that do not name their writer", line.Number)
+			break
 		}
 	}
 	return rest

@@ -25,9 +25,8 @@ var (
 	// processLead matches what ps and systemctl status print before a command.
 	processLead = regexp.MustCompile(`(?:^\W*\d+|\s\d+:\d\d(?::\d\d)?)\s+"?$`)
 	runsImage   = regexp.MustCompile(`(?s)\b(?:docker|podman|nerdctl) run\b`)
-	variable    = regexp.MustCompile(`^\$\{?([A-Za-z_]\w*)(?:\[[@*]\]|:-)?\}?$`)
 	flagWord    = regexp.MustCompile(`^--[A-Za-z][\w-]*(?:=|$)`)
-	listItem    = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|'[^']*'|#.*|\$\{[^}]*\}|[^\s,"'()\[\]]+|[)\]]`)
+	listItem    = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|'[^']*'|#.*|[^\s,"'()\[\]]+|[)\]]`)
 )
 
 // These bound the work on a text that is made of little but commands.
@@ -44,12 +43,19 @@ type script struct {
 	input shell.Word
 	// starts holds the offset in input of each line.
 	starts []int
-	// defined remembers, for each variable that was followed, whether the script assigns it.
-	defined map[string]bool
+	// line is the number of the line that is being read.
+	line int
+	// followed holds the variables whose assignments were read as arguments.
+	followed map[string]bool
+	// assignments is filled when a variable is first looked up.
+	assignments map[string][]position
 }
 
 func (s *scanner) newScript(lines []numbered.Line) *script {
-	sc := &script{scanner: s, lines: lines, input: shell.Input(numbered.Join(lines)), defined: map[string]bool{}}
+	sc := &script{scanner: s, lines: lines, input: shell.Input(numbered.Join(lines)), followed: map[string]bool{}}
+	if len(lines) > 0 {
+		sc.line = lines[0].Number
+	}
 	offset := 0
 	for _, line := range lines {
 		sc.starts = append(sc.starts, offset)
@@ -76,6 +82,7 @@ func (s *scanner) scanScript(lines []numbered.Line) {
 
 func (sc *script) scanLine(i int) {
 	line, start := shell.Uncomment(sc.lines[i].Text), sc.starts[i]
+	sc.line = sc.lines[i].Number
 	for _, m := range sc.matches(assignment, i, line) {
 		name := line[m[2]:m[3]]
 		if strings.HasPrefix(name, "-") || strings.HasSuffix(line[:m[0]], "${") || strings.HasPrefix(line[m[1]:], "=") {
@@ -100,7 +107,7 @@ func (sc *script) scanLine(i int) {
 	}
 	if strings.Contains(line, "KUBELET_IMAGE") || strings.Contains(line, "/kubelet:") {
 		if m := image.FindStringIndex(line); m != nil && runsImage.MatchString(sc.lead(i, m[0])) {
-			sc.scanArguments(sc.words(start + m[1]))
+			sc.scanCommandLine(sc.words(start + m[1]))
 		}
 	}
 }
@@ -115,9 +122,18 @@ func (sc *script) scanExtraArgs(i int, line string) {
 		if len(value.Text) > 0 && strings.ContainsAny(value.Text[:1], "=:") {
 			value = value.Slice(1, len(value.Text))
 		}
-		if m[2] < 0 {
+		if m[2] < 0 && !strings.HasPrefix(strings.TrimSpace(value.Text), "-") && !shell.HasPlaceholder(value.Text) && !value.Cut {
+			continue // This is prose, or the option's own definition.
+		} else if m[2] < 0 {
+			outer := sc.group
+			sc.group.origin = max(outer.origin, platform)
 			sc.scanArguments(value.Split())
-		} else if name, text, _ := strings.Cut(value.Text, "="); name != "" && !shell.HasPlaceholder(name) {
+			sc.group = outer
+		} else if name, text, _ := strings.Cut(value.Text, "="); value.Cut {
+			sc.addUnread(value)
+		} else if shell.HasPlaceholder(name) {
+			sc.addUnexpanded(name, sc.lines[i].Number)
+		} else if name != "" {
 			sc.addFlag(name, text, sc.lines[i].Number, onLine(sc.lines[i].Number))
 		}
 	}
@@ -126,10 +142,10 @@ func (sc *script) scanExtraArgs(i int, line string) {
 func (sc *script) scanCommand(i int, m []int) {
 	name := strings.TrimRight(sc.lines[i].Text[m[0]:m[1]], " \t")
 	if strings.HasSuffix(name, `"`) || strings.HasSuffix(name, `'`) {
-		sc.scanArguments(sc.words(sc.starts[i] + m[0] + len(name)))
+		sc.scanCommandLine(sc.words(sc.starts[i] + m[0] + len(name)))
 		return
 	}
-	sc.scanArguments(sc.wordsAfter(i, m[0], m[0]+len(name)))
+	sc.scanCommandLine(sc.wordsAfter(i, m[0], m[0]+len(name)))
 }
 
 // matches returns where a pattern matches in the text of a line.
@@ -185,7 +201,7 @@ func (sc *script) wordsAfter(i, from, to int) []shell.Word {
 func (sc *script) assigned(i, name, value int) []shell.Word {
 	line := sc.lines[i].Text
 	if rest := strings.TrimPrefix(line[value:], "@"); strings.HasPrefix(rest, "(") || strings.HasPrefix(rest, "[") {
-		return sc.listItems(sc.starts[i] + len(line) - len(rest) + 1)
+		return sc.listItems(sc.starts[i]+len(line)-len(rest)+1, map[byte]string{'(': ")", '[': "]"}[rest[0]])
 	}
 	if strings.HasPrefix(line[value:], "<<") {
 		if body := document.HereDoc(sc.lines[i:]); len(body) > 0 {
@@ -204,14 +220,14 @@ func (sc *script) assigned(i, name, value int) []shell.Word {
 }
 
 // listItems reads a bash, PowerShell or HCL array.
-func (sc *script) listItems(from int) []shell.Word {
+func (sc *script) listItems(from int, closer string) []shell.Word {
 	const maxList = 32 << 10
 	list := sc.input.Slice(from, min(len(sc.input.Text), from+maxList))
 	var words []shell.Word
-	end := -1
-	for _, m := range listItem.FindAllStringIndex(list.Text, -1) {
+	end, closed := -1, false
+	for _, m := range listItem.FindAllStringIndex(shell.MaskPlaceholders(list.Text), -1) {
 		item := list.Slice(m[0], m[1])
-		if item.Text == ")" || item.Text == "]" {
+		if closed = item.Text == closer; closed {
 			break
 		}
 		if item.Text[0] == '#' {
@@ -226,6 +242,11 @@ func (sc *script) listItems(from int) []shell.Word {
 		end = m[1]
 	}
 	sc.work += len(list.Text)
+	if !closed && len(words) > 0 {
+		words[len(words)-1].Cut = true
+	} else if !closed {
+		return []shell.Word{{Cut: true}}
+	}
 	var items []shell.Word
 	for _, word := range words {
 		items = append(items, word.Split()...)
@@ -233,46 +254,10 @@ func (sc *script) listItems(from int) []shell.Word {
 	return items
 }
 
-func (sc *script) scanVariable(name string, words []shell.Word) {
-	if labelsName.MatchString(name) && len(words) > 0 && labelList.MatchString(shell.MaskPlaceholders(words[0].Text)) {
-		sc.addList(Label, words[0].Text, sc.lineAt(words[0]))
-		return
-	}
-	isKubeletFlag := func(w shell.Word) bool {
-		name, _, _ := strings.Cut(w.Text, "=")
-		return flagWord.MatchString(w.Text) && history(Flag, name) != nil
-	}
-	// A name such as KUBELET_CURL_OPTS may hold another program's flags.
-	if argumentsName.MatchString(name) || slices.ContainsFunc(words, isKubeletFlag) {
-		sc.scanArguments(words)
-	}
-}
-
-// follow reads the assignments of a variable that stands among kubelet's arguments, and reports whether there are any.
-func (sc *script) follow(name string) bool {
-	if defined, followed := sc.defined[name]; followed {
-		return defined
-	}
-	sc.defined[name] = true
-	pattern := regexp.MustCompile(`(?:^|[\s"'$=])(` + name + `)(?:\+?=|\s\+?=\s)`)
-	defined := false
-	for i, line := range sc.lines {
-		if !strings.Contains(line.Text, name) {
-			continue
-		}
-		for _, m := range sc.matches(pattern, i, shell.Uncomment(line.Text)) {
-			defined = true
-			sc.scanArguments(sc.assigned(i, m[2], m[1]))
-		}
-	}
-	sc.defined[name] = defined
-	return defined
-}
-
 func (sc *script) lineAt(word shell.Word) func(int) int {
 	return func(offset int) int {
 		if len(word.Offsets) == 0 {
-			return 0
+			return sc.line
 		}
 		at := word.Offsets[min(offset, len(word.Offsets)-1)]
 		return sc.lines[sort.SearchInts(sc.starts, at+1)-1].Number

@@ -36,7 +36,7 @@ var scanCases = []struct{ name, file, want string }{
 	{"bootstrap script", "/etc/eks/bootstrap.sh c --container-runtime containerd \\\n --kubelet-extra-args \\\n '--node-labels=a=b --port 1' --use-max-pods false", "3 --node-labels=a=b; 3 a=b; 3 --port=1"},
 	{"bootstrap script with equals", `bootstrap.sh --kubelet-extra-args="--port=1" --dns-cluster-ip 1`, "1 --port=1"},
 	{"PowerShell", "& $Script -EKSClusterName c `\n -KubeletExtraArgs \"--port=1\" 3>&1\n$KubeletArgs = @(\"--v=2\", \"--cloud-config=c:\\k\\azure.json\")", `2 --port=1; 3 --v=2; 3 --cloud-config=c:\k\azure.json`},
-	{"Terraform", "bootstrap_extra_args = \"--kubelet-extra-args '--port=1' --other\"\nkubelet_extra_args = \"--v=${var.v}\"\n// kubelet_extra_args = \"--v=3\"", "1 --port=1; 2 --v=${var.v}"},
+	{"Terraform", "bootstrap_extra_args = \"--kubelet-extra-args '--port=1' --other\"\nkubelet_extra_args = \"--v=${var.v}\"\n// kubelet_extra_args = \"--v=3\"", "1 --port=1; 2 --v=${var.v}; 2 {{...}}="},
 	{"Go template", "ExecStart=/usr/bin/kubelet \\\n{{- if .Cloud }}\n --cloud-config={{ .Path | quote }} \\\n{{- end }}\n {{ if .A }}--port=1{{ end }} {{ .Extra }} --v=2",
 		"3 --cloud-config={{ .Path | quote }}; 5 --port=1{{ end }}; 5 {{...}}=; 5 --v=2"},
 	{"container", "ExecStart=/usr/bin/podman run --name kubelet \\\n --privileged \\\n $KUBELET_IMAGE \\\n --port=1", "4 --port=1"},
@@ -57,7 +57,7 @@ KUBELET_FLAGS="${KUBELET_FLAGS//--cloud-config=x/}"
 [ "$KUBELET_FLAGS" = "--cloud-config" ] && echo "it's kubelet --cloud-config"
 $KubeletArgs = $KubeletArgs -replace "--cloud-config=/a", ""
 kubeletNodeLabels = strings.Join(a, ",")
-KUBELET_PATH=/usr/bin kube-proxy --v=2`, ""},
+KUBELET_PATH=/usr/bin kube-proxy --bind-address=a`, "11 {{...}}=; 13 {{...}}="},
 
 	{"KubeletConfiguration", "apiVersion: kubelet.config.k8s.io/v1beta1\nkind: KubeletConfiguration\nfailSwapOn: no\nevictionHard: {memory.available: 1Gi}\nfeatureGates:\n  A: true\nclusterDNS: [a]\nnonsense: {a: 1}",
 		`3 failSwapOn=false; 4 evictionHard={}; 4 evictionHard[memory.available]="1Gi"; 5 featureGates={}; 6 featureGates[A]=true; 6 A=true; 7 clusterDNS=[]; 7 clusterDNS[0]="a"; 8 nonsense={}`},
@@ -107,11 +107,11 @@ spec:
 	{"Bottlerocket in Terraform",
 		"a = <<-EOT\n  [settings.kubernetes.node-labels] # ours\n  # none\n\n  %{ if x }\n  a = \"${var.a}\"\n" +
 			"  %{ endif }\n  b = 'c'\nEOT\nsource = \"a/b\"",
-		"6 a=$$$$$$$$; 8 b=c"},
+		"6 {{...}}=; 6 a=$$$$$$$$; 8 b=c"},
 	{"Bottlerocket in a shell string", "DATA='\n[settings.kubernetes.node-labels]\na = \"b\"'\nIMAGE=\"a/b\"", "3 a=b"},
 	{"arguments in a here-document", "kubelet_extra_args = <<-EOT\n  --v=2\n  --port=1\nEOT\nother = \"--x\"", "2 --v=2; 3 --port=1"},
 	{"here-document in another", "a = <<-EOT\n  cat <<EOF >c\n  kind: KubeletConfiguration\n  port: 1\n  EOF\nEOT", "4 port=1"},
-	{"formula for the AWS provider", "kind: EC2NodeClass\nspec:\n  kubelet:\n    maxPods: min(110, vcpus * 8)\n    podsPerCore: 2", "5 podsPerCore=2"},
+	{"formula for the AWS provider", "kind: EC2NodeClass\nspec:\n  kubelet:\n    maxPods: min(110, vcpus * 8)\n    podsPerCore: 2\n    kubeReserved: {cpu: vcpus * 30}", "5 podsPerCore=2"},
 	{"pasted with fences", "```yaml\nkind: KubeletConfiguration\nport: 1\n```", "3 port=1"},
 	{"YAML amid text", "$ cat config.yaml\nkind: KubeletConfiguration\nport: 1", "1 =the YAML or JSON near line 2 stands amid other text"},
 	{"broken YAML", "a: b\n---\nkind: KubeletConfiguration\nmaxPods: [3", "3 =not valid YAML or JSON: near line 3: did not find expected ',' or ']'"},

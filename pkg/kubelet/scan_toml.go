@@ -25,6 +25,9 @@ func (s *scanner) scanTOML(lines []numbered.Line) {
 			continue
 		}
 		masked := shell.MaskPlaceholders(text)
+		if shell.HasPlaceholder(text) && !shell.IsTemplateAction(text) && !shell.IsComment(text) && (strings.Trim(masked, "$") == "" || tomlPair.MatchString(masked)) {
+			s.addUnexpanded(text, line.Number)
+		}
 		if strings.Trim(masked, "$") == "" || strings.HasPrefix(text, "#") {
 			continue
 		}

@@ -49,6 +49,12 @@ func Oldest() Version { return minorVersion(tables.Embedded().Oldest()) }
 // Newest returns the last version that the tables cover.
 func Newest() Version { return minorVersion(tables.Embedded().Newest()) }
 
+var preRelease = regexp.MustCompile(`v1\.\d+\.\d+-(?:alpha|beta|rc)\.\d+`)
+
+// PreRelease returns the pre-release, such as "v1.38.0-alpha.2", up to which the tables know a version.
+// It is empty if they know the version as it was released, or not at all.
+func PreRelease(v Version) string { return preRelease.FindString(tables.Embedded().Origins[v.Minor]) }
+
 // RemovedIn returns the first version without a flag, gate or field that an earlier one had.
 // A flag's name may be given with or without its dashes.
 func RemovedIn(kind Kind, name string) (Version, bool) {

@@ -25,3 +25,15 @@ func TestAMemberThatCannotBeReadIsNotPassedAsClean(t *testing.T) {
 		}
 	}
 }
+
+func TestALinkOutOfAnArchiveIsNotSeen(t *testing.T) {
+	for target, code := range map[string]int{"../kubelet": 0, "../../kubelet": 3, "/opt/site": 3} {
+		var packed bytes.Buffer
+		writer := tar.NewWriter(&packed)
+		must(t, writer.WriteHeader(&tar.Header{Name: "etc/link", Typeflag: tar.TypeSymlink, Linkname: target}))
+		must(t, writer.Close())
+		if got := run(t, files{"node.tar": packed.String(), "kubelet": "KUBELET_FLAGS=--v=2"}, "--kubernetes-version=1.35", "."); got.code != code {
+			t.Errorf("with a link to %s, got %+v, want exit code %d", target, got, code)
+		}
+	}
+}

@@ -135,7 +135,7 @@ func TestCluster(t *testing.T) {
 	scenario("fixed provider", []string{zonal, azureNode, provider("1.10.0", "")}, func(t *testing.T, check checker) {
 		check("1.35").expect(t, 0)
 		check("1.35", "--as=nobody").expect(t, 3, "gap nodepools.karpenter.sh", "gap ec2nodeclasses.karpenter.k8s.aws",
-			"gap kubeadmconfigtemplates.bootstrap.cluster.x-k8s.io", "gap nodes")
+			"gap kubeadmconfigtemplates.bootstrap.cluster.x-k8s.io", "gap Karpenter's version", "gap nodes")
 	})
 	scenario("provider without zones", []string{zonal, provider("0.7.5", "")}, func(t *testing.T, check checker) {
 		check("1.32").expect(t, 1, "breaks "+at(t, "nodepool/azure", "key: ")+" topology.kubernetes.io/zone")

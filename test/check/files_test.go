@@ -13,6 +13,8 @@ import (
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/kubelet"
 )
 
+const nothingGap, providerGap = "gap anything to check", "gap the Azure provider's version"
+
 func TestFiles(t *testing.T) {
 	newer := "1." + strconv.Itoa(kubelet.Newest().Minor+1)
 	const guarded = "if [[ $KUBE_MINOR -lt 34 ]]; then\n  KUBELET_ARGS+=' --cloud-config=/a'\nfi"
@@ -25,7 +27,7 @@ func TestFiles(t *testing.T) {
 		"one flag gone":           {"v1.34.2", environmentFile, 1, []string{"breaks f:2 --cloud-config 1.34", "warning f:2 --pod-infra-container-image 1.35"}},
 		"no flag gone":            {"1.32", environmentFile, 0, []string{"warning f:2 --cloud-config 1.34", "warning f:2 --pod-infra-container-image 1.35"}},
 		"log of several starts":   {"1.35", deprecationLog + deprecationLog, 1, []string{"breaks f:1 --pod-infra-container-image 1.35"}},
-		"log of a default":        {"1.35", `I1202 22:55:29.542286 28 flags.go:64] FLAG: --pod-infra-container-image=""`, 0, nil},
+		"log of a default":        {"1.35", `I1202 22:55:29.542286 28 flags.go:64] FLAG: --pod-infra-container-image=""`, 3, []string{nothingGap}},
 		"unknown flag":            {"1.35", "KUBELET_ARGS=--nonsense", 1, []string{"unknown f:1 --nonsense"}},
 		"newer version":           {newer, "KUBELET_ARGS=--nonsense --v=2", 3, []string{"unknown f:1 --nonsense", "gap Kubernetes " + newer}},
 		"flag under a condition":  {"1.35", guarded, 3, []string{"warning f:2 --cloud-config 1.34", "gap f:2"}},
@@ -36,13 +38,13 @@ func TestFiles(t *testing.T) {
 		"Custom with the taint":   {"1.32", nodeClass("Custom", callsAndTaint), 0, nil},
 		"user data not rendered":  {"1.32", nodeClass("AL2", "${user_data}"), 3, []string{"gap f"}},
 		"AL2 after its end":       {"1.33", strings.Replace(nodeClass("AL2", ""), "id: ami-0123", "alias: al2@latest", 1), 1, []string{"breaks f:7 default 1.33"}},
-		"Azure's old zone label":  {"1.35", nodePool("p", "AKSNodeClass", "karpenter.azure.com/zone"), 1, []string{"breaks f:10 karpenter.azure.com/zone"}},
-		"Kubernetes' zone label":  {"1.35", nodePool("p", "AKSNodeClass", "topology.kubernetes.io/zone"), 0, nil},
+		"Azure's old zone label":  {"1.35", nodePool("p", "AKSNodeClass", "karpenter.azure.com/zone"), 1, []string{"breaks f:10 karpenter.azure.com/zone", providerGap}},
+		"Kubernetes' zone label":  {"1.35", nodePool("p", "AKSNodeClass", "topology.kubernetes.io/zone"), 3, []string{providerGap}},
 		"restricted label":        {"1.35", nodePool("p", "EC2NodeClass", "kubernetes.io/hostname"), 1, []string{"breaks f:10 kubernetes.io/hostname"}},
 		"misspelt provider label": {"1.35", nodePool("p", "EC2NodeClass", "karpenter.k8s.aws/instance-cpus"), 1, []string{"breaks f:10 karpenter.k8s.aws/instance-cpus"}},
 		"another cloud's label":   {"1.35", nodePool("p", "EC2NodeClass", "karpenter.azure.com/sku-cpu"), 0, []string{"warning f:10 karpenter.azure.com/sku-cpu"}},
 		"once restricted label":   {"1.35", nodePool("p", "EC2NodeClass", "kubernetes.io/role"), 0, []string{"warning f:10 kubernetes.io/role"}},
-		"another NodePool kind":   {"1.35", strings.Replace(nodePool("p", "X", "karpenter.sh/x"), "karpenter.sh/v1", "example.com/v1", 1), 0, nil},
+		"another NodePool kind":   {"1.35", strings.Replace(nodePool("p", "X", "karpenter.sh/x"), "karpenter.sh/v1", "example.com/v1", 1), 3, []string{nothingGap}},
 		"list of objects": {"1.35", "kind: List\nitems:\n- " + strings.ReplaceAll(nodePool("p", "X", "karpenter.sh/x"), "\n", "\n  "), 1,
 			[]string{"breaks f:12 karpenter.sh/x"}},
 		"old provider":         {"1.35", provider("1.7.2", ""), 1, []string{"breaks f:12 karpenter-provider-azure 1.35"}},
@@ -93,7 +95,7 @@ func TestFindingsDoNotDependOnHowAFileWasSaved(t *testing.T) {
 				"breaks b:3 --register-schedulable 1.34", "breaks b:5 node-role.kubernetes.io/worker",
 				"breaks c:4 maxPods", "breaks c:5 KubeletCredentialProviders 1.28",
 				"breaks d:10 --cloud-config 1.34", "breaks d:22 default", "breaks d:33 karpenter.azure.com/zone",
-				"breaks e:1 --pod-infra-container-image 1.35")
+				"breaks e:1 --pod-infra-container-image 1.35", providerGap)
 		})
 	}
 }
@@ -120,8 +122,7 @@ func TestExclude(t *testing.T) {
 		"--exclude old r":                            1,
 		"--exclude ./old,*.tpl r":                    1,
 		"--exclude ol,*.tpl r":                       1,
-		"--exclude r r":                              0,
-		"--exclude r --strict r":                     3,
+		"--exclude r r":                              3,
 		"--exclude [ r":                              2,
 		"--exclude old,*.tpl --strict r r/absent.sh": 2,
 	} {
@@ -173,5 +174,51 @@ func TestBadInput(t *testing.T) {
 		if r := run(t, files, strings.Fields(args)...); r.code != 2 || r.stdout != "" || !strings.Contains(r.stderr, want) {
 			t.Errorf("check %s: got %+v, want exit code 2 and an error with %q", args, r, want)
 		}
+	}
+}
+
+func TestSettingsThatLieApart(t *testing.T) {
+	const config, soft = "apiVersion: kubelet.config.k8s.io/v1beta1\nkind: KubeletConfiguration\n", "evictionSoft: {memory.available: 1Gi}\n"
+	const grace, softFlag = "evictionSoftGracePeriod: {memory.available: 1m}\n", "KUBELET_ARGS=--eviction-soft=memory.available<1Gi"
+	const unit = "ExecStart=/usr/bin/kubelet --node-labels=${KUBELET_NODE_LABELS} $KUBELET_SITE"
+	for name, c := range map[string]struct {
+		files        files
+		code, strict int
+	}{
+		"no grace period":              {files{"a": config + soft}, 1, 1},
+		"the period in the config":     {files{"a": softFlag, "b": config + grace}, 0, 0},
+		"the period in a drop-in":      {files{"a": config + soft, "a.d/b.conf": config + grace}, 0, 0},
+		"the period of another node":   {files{"a": config + soft + "---\n" + config + soft + grace}, 1, 1},
+		"a config that was not given":  {files{"a": softFlag + " --config=/b"}, 3, 3},
+		"a policy beside the platform": {files{"a": "bootstrap.sh c --kubelet-extra-args '--cpu-manager-policy=static --enforce-node-allocatable=pods,kube-reserved'"}, 0, 0},
+		"variables that are not set":   {files{"a": unit}, 0, 3},
+		"variables in another file":    {files{"a": unit, "b": "KUBELET_NODE_LABELS=a=b\nKUBELET_SITE=\n"}, 0, 0},
+		"a bad one in another file":    {files{"a": unit, "b": "KUBELET_SITE=--nonsense"}, 1, 1},
+		"a name that anything may use": {files{"a": "kubelet --v=2 $ARGS", "b": "ARGS=--cloud-config=/a"}, 3, 3},
+		"gates in a variable":          {files{"a": "GATES=PodSecurity=true\nkubelet --feature-gates=$GATES"}, 1, 1},
+		"an edit of the config":        {files{"a": "kubelet --v=2\njq '.maxPods=9' /etc/kubernetes/kubelet/kubelet-config.json"}, 0, 3},
+		"a gate in such an edit":       {files{"a": "kubelet --v=2\njq '.featureGates.PodSecurity=true' $KUBELET_CONFIG"}, 3, 3},
+		"a space in a list":            {files{"a": "/usr/bin/kubelet --node-labels=a=b, c=d"}, 3, 3},
+		"a sentence about a flag":      {files{"a": "kubelet --v=2\necho the kubelet lost --cloud-config in 1.34"}, 0, 0},
+		"only a README":                {files{"README.md": environmentFile}, 3, 3},
+		"an empty folder":              {nil, 3, 3},
+	} {
+		for flag, code := range map[string]int{"--strict=false": c.code, "--strict": c.strict} {
+			if r := run(t, c.files, "--kubernetes-version=1.35", flag, "."); r.code != code {
+				t.Errorf("%s, %s: got %+v, want exit code %d", name, flag, r, code)
+			}
+		}
+	}
+}
+
+func TestAVersionKnownOnlyFromAPreReleaseNeverPasses(t *testing.T) {
+	check := func(gate string) result {
+		return run(t, files{"f": "KUBELET_ARGS=--feature-gates=" + gate + "=true"}, "--kubernetes-version=1.38", "-ojson", "f")
+	}
+	check("DynamicResourceAllocation").expect(t, 1, "breaks f:1 DynamicResourceAllocation 1.38", "gap Kubernetes 1.38")
+	check("AddedLater").expect(t, 3, "unknown f:1 AddedLater", "gap Kubernetes 1.38")
+	r := check("PodCertificateMLDSA")
+	if r.expect(t, 3, "gap Kubernetes 1.38"); !strings.Contains(r.stdout, "v1.38.0-alpha.2") {
+		t.Errorf("the report does not name the pre-release: %s", r.stdout)
 	}
 }

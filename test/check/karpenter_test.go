@@ -114,10 +114,10 @@ func TestWhatChangesAPin(t *testing.T) {
 	}{
 		"a range that stays old": {files{"a": argo(azureCharts, "1.6.*")}, 1, []string{breaks}},
 		"a range that moves on":  {files{"a": argo(azureCharts, "^1.6.1")}, 0, nil},
-		"the AWS provider":       {files{"a": argo(awsCharts, "1.6.1")}, 0, nil},
+		"the AWS provider":       {files{"a": argo(awsCharts, "1.6.1")}, 3, []string{nothingGap}},
 		"a mirror for AWS":       {files{"a": argo("charts.example.com", "1.6.1"), "b": nodePool("p", "EC2NodeClass", "team")}, 0, nil},
 		"a chart of the user's":  {files{"a": argo("charts.example.com", "0.2.0"), "b": nodePool("p", "AKSNodeClass", "team")}, 3, []string{warns, "gap a"}},
-		"a Git revision":         {files{"a": strings.Replace(old, "chart:", "name:", 1)}, 0, nil},
+		"a Git revision":         {files{"a": strings.Replace(old, "chart:", "name:", 1)}, 3, []string{nothingGap}},
 		"AKS writes the flags":   {files{"a": old + "    helm:\n      values: |\n        " + mode}, 0, nil},
 		"a mode in a comment":    {files{"a": old + "    helm:\n      values: |\n        # " + mode}, 1, []string{breaks}},
 		"a mode in another file": {files{"a": old, "values.yaml": mode}, 3, []string{warns, "gap a"}},
@@ -126,7 +126,8 @@ func TestWhatChangesAPin(t *testing.T) {
 		"a tag and a digest":     {files{"a": old + "    helm: {valuesObject: {controller: {image: {tag: 1.10.2, digest: ''}}}}"}, 0, nil},
 		"a mode in Terraform": {files{
 			"a.tf": terraformRelease(`"1.6.1"`, `values = [yamlencode({env = [{name = "PROVISION_MODE", value = "aksmachineapi"}]})]`)}, 0, nil},
-		"a release in a comment":   {files{"a.tf": "/*\n" + terraformRelease(`"1.6.1"`, "") + "*/"}, 0, nil},
+		"a release in a comment":   {files{"a.tf": "/*\n" + terraformRelease(`"1.6.1"`, "") + "*/"}, 3, []string{nothingGap}},
+		"a mirror, and no pool":    {files{"a": argo("charts.example.com", "1.6.1"), "b": "KUBELET_ARGS=--v=2"}, 3, []string{"gap a:8"}},
 		"a release that is broken": {files{"a": old + "   x: ["}, 3, []string{"gap a"}},
 		"a patch in an overlay": {files{
 			"a": strings.Replace(helmRelease, "VERSION", "1.6.1", 1), "pool": nodePool("p", "AKSNodeClass", "team"),
@@ -193,7 +194,7 @@ func TestAKSNodeClass(t *testing.T) {
 	// The second class must not blur what is said of the first.
 	other := "---\n" + aksNodeClass("kubelet: {imageGCHighThresholdPercent: 90, imageGCLowThresholdPercent: 88}")
 	for spec, want := range map[string]string{
-		"kubelet: {cpuManagerPolicy: static, allowedUnsafeSysctls: [net.*], containerLogMaxSize: 50Mi, imageGCHighThresholdPercent: 81}": "",
+		"kubelet: {cpuManagerPolicy: static, allowedUnsafeSysctls: [net.*], cpuCFSQuotaPeriod: 50ms, containerLogMaxSize: 50Mi, imageGCHighThresholdPercent: 81}": "",
 
 		"kubelet: {imageGCHighThresholdPercent: 50, imageGCLowThresholdPercent: 80}": "breaks f:5 default",
 		"kubelet: {imageGCHighThresholdPercent: 80}":                                 "breaks f:5 default",
@@ -206,27 +207,33 @@ func TestAKSNodeClass(t *testing.T) {
 		"kubelet: {featureGates: {NoSuchGate: true}}":                                "warning f:5 default",
 		"maxPods: 300": "breaks f:5 default",
 	} {
-		run(t, files{"f": aksNodeClass(spec) + other}, "--kubernetes-version=1.35", "-ojson", "f").expectOne(t, want)
+		run(t, files{"f": aksNodeClass(spec) + other}, "--kubernetes-version=1.35", "--ignore=karpenter-provider-azure", "-ojson", "f").expectOne(t, want)
 	}
 }
 
 func TestTheLastLineGivesNoFalseAllClear(t *testing.T) {
 	const allClear, nothing, noVersion = "Nothing here would stop", "nothing could be checked", "the Azure provider's version was not seen"
+	const elsewhere = "set elsewhere"
 	pool := nodePool("p", "AKSNodeClass", "team")
 	for name, c := range map[string]struct{ file, ignore, says string }{
-		"nothing to check":       {"kind: ConfigMap", "", nothing},
-		"an AKS pool":            {pool, "", noVersion},
-		"an AKS class":           {aksNodeClass("imageFamily: Ubuntu"), "", noVersion},
-		"an unset variable":      {terraformRelease("var.release", ""), "", noVersion},
-		"with its provider":      {pool + "---\n" + argo(azureCharts, "1.10.2"), "", allClear},
-		"with a managed one":     {pool, "karpenter-provider-azure", allClear},
-		"an AWS pool needs none": {nodePool("p", "EC2NodeClass", "team"), "", allClear},
+		"nothing to check":             {"kind: ConfigMap", "", nothing},
+		"an AKS pool":                  {pool, "", noVersion},
+		"an AKS class":                 {aksNodeClass("imageFamily: Ubuntu"), "", noVersion},
+		"an unset variable":            {terraformRelease("var.release", ""), "", noVersion},
+		"flags from elsewhere":         {". /etc/site.env\n/usr/bin/kubelet --v=2 $KUBELET_SITE_FLAGS", "", elsewhere},
+		"gates from elsewhere":         {"kubelet --feature-gates=$GATES", "", elsewhere},
+		"flags from a command":         {"kubelet --v=2 $(cat flags)", "", elsewhere},
+		"fields from a template":       {"kind: KubeletConfiguration\nport: 1\n{{ toYaml .Values.more }}", "", elsewhere},
+		"a value that nothing refuses": {"kubelet --v=2 --hostname-override=$NAME", "", allClear},
+		"with its provider":            {pool + "---\n" + argo(azureCharts, "1.10.2"), "", allClear},
+		"with a managed one":           {pool, "karpenter-provider-azure", allClear},
+		"an AWS pool needs none":       {nodePool("p", "EC2NodeClass", "team"), "", allClear},
 	} {
 		for _, strict := range []bool{false, true} {
 			r := run(t, files{"f": c.file}, "--kubernetes-version=1.35", "--ignore="+c.ignore, fmt.Sprintf("--strict=%t", strict), "f")
 			last := r.stdout[strings.LastIndex(strings.TrimSpace(r.stdout), "\n")+1:]
 			code := 0
-			if strict && c.says != allClear {
+			if c.says != allClear && (strict || c.says != elsewhere) {
 				code = 3
 			}
 			if r.code != code || !strings.Contains(last, c.says) || strings.HasPrefix(last, "Nothing") != (c.says == allClear) {

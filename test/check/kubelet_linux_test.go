@@ -1,6 +1,7 @@
 package check
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -56,6 +57,62 @@ func TestRealKubelet(t *testing.T) {
 			}
 			if diff := cmp.Diff([]string{"--pod-infra-container-image", "InPlacePodVerticalScaling"}, names); diff != "" {
 				t.Errorf("findings in the log with gates %q (-want +got):\n%s", c.gates, diff)
+			}
+		}
+	})
+}
+
+// TestAgreesWithARunningKubelet covers the settings that kubelet refuses only once it has reached its runtime. Those that it
+// refuses at once are compared in pkg/kubelet.
+func TestAgreesWithARunningKubelet(t *testing.T) {
+	realkubelet.Isolated(t, func(t *testing.T) {
+		plane := realkubelet.StartControlPlane(t)
+		const grace = "\nevictionSoftGracePeriod: {memory.available: 1m}"
+		// Each setting has the words of kubelet's refusal, or none if the node registers.
+		for i, c := range []struct{ setting, refusal string }{
+			{"evictionSoft: {memory.available: 500Mi}", "grace period must be specified"},
+			{"evictionSoft: {nodefs.available: 10%}" + grace, "grace period must be specified"},
+			{"--eviction-soft=memory.available<500Mi", "grace period must be specified"},
+			{"evictionSoftGracePeriod: {memory.available: '90'}", "missing unit"},
+			{"evictionHard: {memory.free: 100Mi}", "unsupported eviction signal"},
+			{"evictionHard: {memory.available: 100MB}", "quantities must match"},
+			{"evictionHard: {memory.available: }", "quantities must match"},
+			{"evictionHard: {memory.available: '0'}", "must be positive"},
+			{"--eviction-hard=nodefs.available<110%", "must be <= 100%"},
+			{"evictionMinimumReclaim: {nodefs.available: 0%}", "must be positive"},
+			{"kubeReserved: {storage: 1Gi}", "cannot reserve"},
+			{"--system-reserved=memory=1GB", "quantities must match"},
+			{"kubeReserved: {cpu: '-1'}", "cannot be negative"},
+			{"cpuManagerPolicy: static", "reserved CPU"},
+			{"memoryManagerPolicy: static", "unknown policy"},
+			{"memoryManagerPolicy: Static", "memory"},
+			{"authorization: {mode: RBAC}", "unknown authorization mode"},
+			{"configMapAndSecretChangeDetectionStrategy: Poll", "unknown configmap and secret manager mode"},
+			{"--cloud-provider=none", "cloud provider"},
+			{"--node-ip=192.0.2.10,192.0.2.11", "node-ip"},
+			{"--node-ip=auto", ""},
+			{"evictionSoft: {memory.available: 500Mi, nodefs.available: 0%}" + grace + "\ncpuManagerPolicy: static\n" +
+				"evictionHard: {pid.available: 1.5%, allocatableMemory.available: 1Ki, containerfs.available: 1%, imagefs.available: 100%}\n" +
+				"evictionMinimumReclaim: {memory.available: 0Mi}\nkubeReserved: {cpu: 100m, memory: '0', pid: '100', ephemeral-storage: 1Mi}", ""},
+		} {
+			node := plane.NewNode(fmt.Sprint("node-", i))
+			node.Credential = plane.NodeCredential(t, node.Name)
+			if strings.HasPrefix(c.setting, "--") {
+				node.Flags = append(node.Flags, c.setting)
+			} else {
+				node.Files[realkubelet.KubeletConfig] += c.setting + "\n"
+			}
+			registered := func(log string) bool { return strings.Contains(log, "Successfully registered node") }
+			log := node.Run(t, registered)
+			if last := log[strings.LastIndexByte(strings.TrimSpace(log), '\n')+1:]; registered(log) != (c.refusal == "") || !strings.Contains(last, c.refusal) {
+				t.Errorf("%q: want the refusal %q, and kubelet ended with %s", c.setting, c.refusal, last)
+			}
+			dir := t.TempDir()
+			realkubelet.WriteFiles(t, dir, files{"config": node.Files[realkubelet.KubeletConfig], "flags": "KUBELET_ARGS=" + strings.Join(node.Flags, " ")})
+			report, err := check.Run(t.Context(), check.Options{Version: kubelet.Version{Major: 1, Minor: 34}, Paths: []string{dir}})
+			must(t, err)
+			if (report.Verdict == check.Failed) != (c.refusal != "") || report.Verdict == check.Incomplete {
+				t.Errorf("%q: the verdict is %s: %v", c.setting, report.Verdict, summary(report))
 			}
 		}
 	})

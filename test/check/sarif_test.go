@@ -72,3 +72,10 @@ func TestANameCannotStartALine(t *testing.T) {
 		t.Errorf("got %+v", r)
 	}
 }
+
+func TestSARIFSaysThatACheckIsIncomplete(t *testing.T) {
+	r := run(t, files{"f": "kind: ConfigMap"}, "--kubernetes-version=1.35", "-osarif", "f")
+	if r.code != 3 || !strings.Contains(r.stdout, "Not seen: anything to check") || !strings.Contains(r.stdout, "Cannot tell: nothing could be checked") {
+		t.Errorf("got %+v", r)
+	}
+}

@@ -22,7 +22,7 @@ func (j Judge) aksNodeClass(subject string, spec *lenientyaml.Node) []Problem {
 	config := spec.Get("kubelet")
 	problems := imageGC(subject, config)
 	// A cluster that admitted the object may run a provider with other limits and fields.
-	if j.Admitted {
+	if j.admitted {
 		return problems
 	}
 	if n, err := strconv.Atoi(spec.Get("maxPods").JSON()); err == nil && (n < fewestPods || n > mostPods) {
@@ -54,7 +54,7 @@ func imageGC(subject string, config *lenientyaml.Node) []Problem {
 		}
 		n, err := strconv.Atoi(value.JSON())
 		if shell.HasPlaceholder(value.Text()) {
-			return nil
+			return []Problem{{Line: value.Line, Unknown: filledIn}}
 		} else if err != nil || n < 0 || n > 100 {
 			message := subject + " needs a whole number from 0 to 100 as " + key
 			return []Problem{{Line: value.ValueLine(), Breaks: true, Message: message, Replacement: "Correct the value."}}

@@ -61,7 +61,7 @@ func (j Judge) userData(subject string, spec *lenientyaml.Node) []Problem {
 			Replacement: "Remove the call. Or set amiFamily: Custom, and add the taint yourself.",
 		}
 	}
-	if !problem.Breaks && !j.Admitted && included.MatchString(text) {
+	if !problem.Breaks && !j.admitted && included.MatchString(text) {
 		problem.Unseen = subject + " gets part of its user data from a template; check the rendered form"
 	}
 	if problem == (Problem{}) {
@@ -83,6 +83,9 @@ func (j Judge) missingTaint(subject string, spec *lenientyaml.Node, userData str
 	switch {
 	case !j.every(install.AWS, needsTaint):
 		problem.Replacement += withoutTaint
+		if !j.every(install.AWS, func(release string) bool { return !needsTaint(release) }) {
+			problem.Unknown = "stops a node on some releases of the AWS provider, and which one runs it is not known"
+		}
 	case strings.TrimSpace(userData) == "":
 		problem.Unseen = subject + " has no user data, so only its image could set the karpenter.sh/unregistered taint"
 	case included.MatchString(userData) || slices.ContainsFunc(kubelet.Scan("", strings.Split(userData, "\n")), unexpanded):

@@ -6,7 +6,6 @@ import (
 
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/check/internal/install"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/internal/azureprovider"
-	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/internal/lenientyaml"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/internal/shell"
 )
 
@@ -15,9 +14,8 @@ var classDomains = map[string]string{"AKSNodeClass": "karpenter.azure.com", "EC2
 
 const useOwnDomain = "Remove it, or use a key in a domain of your own."
 
-func (j Judge) nodePool(object *lenientyaml.Node) []Problem {
-	template := object.Get("spec", "template")
-	class := template.Text("spec", "nodeClassRef", "kind")
+func (j Judge) nodePool(object Object) []Problem {
+	template, class := object.Get("spec", "template"), object.class()
 	var problems []Problem
 	add := func(kind, key string, line int, problem Problem) {
 		if problem.Message != "" && !shell.HasPlaceholder(key) {
@@ -37,7 +35,17 @@ func (j Judge) nodePool(object *lenientyaml.Node) []Problem {
 		}
 		add("requirement", key.Text(), key.ValueLine(), problem)
 	}
-	return problems
+	for _, path := range [][]string{{"metadata", "labels"}, {"spec", "requirements"}, {"spec", "nodeClassRef", "kind"}} {
+		if field := templated(template.Get(path...)); field != nil {
+			problems = append(problems, Problem{Line: field.Line, Unknown: filledIn})
+		}
+	}
+	// One finding for a key is enough.
+	broken := map[string]bool{}
+	for _, problem := range problems {
+		broken[problem.Name] = broken[problem.Name] || problem.Breaks
+	}
+	return append(problems, slices.DeleteFunc(j.satisfiable(object), func(problem Problem) bool { return broken[problem.Name] })...)
 }
 
 // notCarried finds the requirements that no claim can meet. Karpenter compares a pool's requirements
@@ -78,13 +86,13 @@ func (j Judge) restricted(key, class string) Problem {
 	case isProvider && !slices.Contains(known, name):
 		// A cluster that admitted the key may run a provider newer than the list.
 		return Problem{
-			Breaks:      !j.Admitted,
+			Breaks:      !j.admitted,
 			Message:     "is restricted: no known release of the provider puts that label on its claims",
 			Replacement: "Check its spelling against the provider's well-known labels, or use a key in a domain of your own.",
 		}
 	case class == "AKSNodeClass" && (within("kubernetes.azure.com") && !slices.Contains(aksLabels, name) || slices.Contains(aksLegacyLabels, key)):
 		return Problem{Message: "is restricted from release v1.13.0 of the Azure provider", Replacement: useOwnDomain}
-	case j.Admitted, within("node.kubernetes.io"), within("node-restriction.kubernetes.io"), within("kops.k8s.io"),
+	case j.admitted, within("node.kubernetes.io"), within("node-restriction.kubernetes.io"), within("kops.k8s.io"),
 		slices.Contains(kubernetesLabels, key), slices.Contains(zoneLabels, key):
 	case within("kubernetes.io"), within("k8s.io"):
 		return Problem{Message: "is restricted before Karpenter v1.9 (Azure provider v1.10.0), which refuses the NodePool", Replacement: useOwnDomain}

@@ -33,7 +33,7 @@ func (j Judge) Provider(provider install.Install) []Problem {
 	}
 	release, ok := Release(provider)
 	if !ok {
-		return []Problem{{Unseen: fmt.Sprintf("the Azure provider's version cannot be told from its image tag %q", provider.Version)}}
+		return []Problem{{Name: AzureProvider, Unseen: fmt.Sprintf("the Azure provider's version cannot be told from its image tag %q", provider.Version)}}
 	}
 	problem := Problem{Kind: "provider", Name: AzureProvider, Line: provider.Line}
 	var flags []string

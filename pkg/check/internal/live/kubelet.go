@@ -3,6 +3,7 @@ package live
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"regexp"
@@ -70,9 +71,11 @@ func readAnswer(ctx context.Context, request *rest.Request) (string, error) {
 		return "", err
 	}
 	defer body.Close()
-	text, err := io.ReadAll(io.LimitReader(body, maxAnswer))
+	text, err := io.ReadAll(io.LimitReader(body, maxAnswer+1))
 	if err != nil {
 		return "", err
+	} else if len(text) > maxAnswer {
+		return "", errors.New("the answer is larger than 4 MiB")
 	}
 	return string(text), nil
 }

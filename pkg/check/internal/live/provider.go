@@ -15,6 +15,9 @@ import (
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/check/internal/install"
 )
 
+// ProviderVersion names the gap that is left when the Azure provider's version is not seen.
+const ProviderVersion = "the Azure provider's version"
+
 // usualNamespaces are tried when Deployments may not be listed across the cluster.
 var usualNamespaces = []string{"kube-system", "karpenter"}
 
@@ -46,10 +49,13 @@ func (r *reader) readInstalls(ctx context.Context) {
 		}
 	}
 	switch {
-	case !azure || len(r.Installs) > 0:
+	case len(r.Installs) > 0:
+	case !azure && err != nil && r.versions["karpenter.sh"] != nil:
+		r.gap("Karpenter's version", err.Error())
+	case !azure:
 	case err != nil:
-		r.gap("the Azure provider's version", err.Error())
+		r.gap(ProviderVersion, err.Error())
 	default:
-		r.gap("the Azure provider's version", "no Deployment runs it; with managed node auto-provisioning, AKS runs it outside the cluster")
+		r.gap(ProviderVersion, "no Deployment runs it; with managed node auto-provisioning, AKS runs it outside the cluster")
 	}
 }
