@@ -91,22 +91,24 @@ func (c *checker) checkVersion() bool {
 }
 
 // gap records input that was not seen, and that could change the answer.
-func (c *checker) gap(what, why string) {
-	if c.isNew("gap", what, why) {
+func (c *checker) gap(what, why string) { c.gapf(what, "%s", why) }
+
+func (c *checker) gapf(what, format string, args ...any) {
+	if what, why := evidence.RedactNamed(what), redacted(format, args...); c.isNew("gap", what, why) {
 		c.report.Gaps = append(c.report.Gaps, evidence.Gap{What: what, Why: why})
 	}
 }
 
 // unchecked records what could change the answer, and what the input cannot tell.
 func (c *checker) unchecked(format string, args ...any) {
-	if reason := fmt.Sprintf(format, args...); c.isNew("unchecked", reason) {
+	if reason := redacted(format, args...); c.isNew("unchecked", reason) {
 		c.report.Unchecked = append(c.report.Unchecked, reason)
 	}
 }
 
 // note records what cannot change the answer, or what the user chose to leave out.
 func (c *checker) note(format string, args ...any) {
-	if note := fmt.Sprintf(format, args...); c.isNew("note", note) {
+	if note := redacted(format, args...); c.isNew("note", note) {
 		c.report.Notes = append(c.report.Notes, note)
 	}
 }
@@ -123,6 +125,6 @@ func (c *checker) ignores(name string) bool {
 	if name == "" || !slices.ContainsFunc(c.Ignore, same) {
 		return false
 	}
-	c.note("ignored what was found about %s", name)
+	c.note("ignored what was found about %s", plain(name))
 	return true
 }

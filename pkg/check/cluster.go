@@ -14,7 +14,9 @@ func (c *checker) checkCluster(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	c.report.Gaps = append(c.report.Gaps, cluster.Gaps...)
+	for _, gap := range cluster.Gaps {
+		c.gap(gap.What, gap.Why)
+	}
 
 	c.running = cluster.Installs
 	for _, object := range cluster.Objects {

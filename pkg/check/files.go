@@ -55,9 +55,9 @@ func (c *checker) checkFiles(ctx context.Context) error {
 	}
 	for _, pattern := range c.Exclude {
 		if excluded.used[pattern] {
-			c.note("excluded the paths that match %s", pattern)
+			c.note("excluded the paths that match %s", plain(pattern))
 		} else {
-			c.note("no path matches the excluded %s", pattern)
+			c.note("no path matches the excluded %s", plain(pattern))
 		}
 	}
 	return nil

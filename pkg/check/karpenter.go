@@ -72,7 +72,7 @@ func (c *checker) findObjects(name string, part document.Part, admitted bool) {
 		c.objects = append(c.objects, object{name, karpenter.Object{Node: root, Admitted: admitted, Templated: templated}})
 	}
 	if line > 0 && len(objects) > 0 {
-		c.unchecked("%s:%d is filled in by a template", name, line)
+		c.unchecked("%s:%d is filled in by a template", plain(name), line)
 	}
 	for _, text := range texts {
 		for _, inner := range document.Split(text.Lines()) {
@@ -130,7 +130,7 @@ func (c *checker) judgeUnknownCloud(i install.Install) {
 	if slices.ContainsFunc(karpenter.Judge{Target: c.Version}.Provider(i), breaks) && !c.ignores(karpenter.AzureProvider) {
 		c.gap(fmt.Sprintf("%s:%d", i.File, i.Line), "it "+why)
 	} else {
-		c.note("%s:%d %s", i.File, i.Line, why)
+		c.note("%s:%d %s", plain(i.File), i.Line, why)
 	}
 }
 
@@ -139,7 +139,7 @@ func (c *checker) judgeProvider(provider install.Install) bool {
 	_, known := karpenter.Release(provider)
 	switch {
 	case !provider.WritesFlags():
-		c.note("%s runs in mode %s, in which AKS writes kubelet's flags for each version", provider.File, provider.Mode)
+		c.note("%s runs in mode %s, in which AKS writes kubelet's flags for each version", plain(provider.File), provider.Mode)
 		known = true
 	case !known && provider.FromChart:
 		c.addProblems(fmt.Sprintf("%s:%d", provider.File, provider.Line), []karpenter.Problem{{
@@ -161,7 +161,7 @@ func (c *checker) addProblems(file string, problems []karpenter.Problem) {
 			c.gap(file, problem.Unseen)
 		}
 		if problem.Unknown != "" {
-			c.unchecked("%s:%d %s", file, problem.Line, problem.Unknown)
+			c.unchecked("%s:%d %s", plain(file), problem.Line, problem.Unknown)
 		}
 		if problem.Message == "" {
 			continue
@@ -171,8 +171,8 @@ func (c *checker) addProblems(file string, problems []karpenter.Problem) {
 			severity = Breaks
 		}
 		c.report.Findings = append(c.report.Findings, Finding{
-			Severity: severity, Kind: problem.Kind, Name: problem.Name, File: file, Line: problem.Line,
-			RemovedIn: problem.RemovedIn.String(), Message: problem.Message, Replacement: problem.Replacement,
+			Severity: severity, Kind: problem.Kind, Name: evidence.Redact(problem.Name), File: file, Line: problem.Line,
+			RemovedIn: problem.RemovedIn.String(), Message: evidence.Redact(problem.Message), Replacement: problem.Replacement,
 		})
 	}
 }

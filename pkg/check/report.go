@@ -2,6 +2,7 @@ package check
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/evidence"
@@ -76,7 +77,7 @@ type Counts struct {
 // AllClear is whether the report may say that nothing would stop a node.
 func (r *Report) AllClear() bool { return r.Verdict == Passed && len(r.Unchecked) == 0 }
 
-// finish gives the verdict, and orders and redacts the report. No other place decides that a check has passed.
+// finish gives the verdict, and orders the findings. No other place decides that a check has passed.
 // That takes evidence: something was checked, and no part of the input was passed over in a way that could hide a finding.
 func (r *Report) finish(covered, strict bool) {
 	if r.Checked.Objects+r.Checked.Nodes+r.Checked.Settings == 0 {
@@ -94,24 +95,23 @@ func (r *Report) finish(covered, strict bool) {
 	}
 	for i := range r.Findings {
 		f := &r.Findings[i]
-		redact(&f.Name, &f.File, &f.Message, &f.Replacement)
+		f.File = evidence.RedactNamed(f.File)
 		if f.Severity == Breaks || f.Severity == Unknown && covered {
 			r.Verdict = Failed
 		}
 	}
-	for i := range r.Gaps {
-		redact(&r.Gaps[i].What, &r.Gaps[i].Why)
-	}
-	for i := range r.Notes {
-		redact(&r.Notes[i])
-	}
-	for i := range r.Unchecked {
-		redact(&r.Unchecked[i])
-	}
 }
 
-func redact(texts ...*string) {
-	for _, text := range texts {
-		*text = evidence.Redact(*text)
+// plain is text that stays in a sentence even if it looks generated: a file's path, or a name that is already redacted.
+type plain string
+
+// redacted formats a sentence for the report.
+func redacted(format string, args ...any) string {
+	var spared evidence.Pattern
+	for _, arg := range args {
+		if text, ok := arg.(plain); ok {
+			spared.Phrases = append(spared.Phrases, string(text))
+		}
 	}
+	return evidence.Redact(fmt.Sprintf(format, args...), spared)
 }

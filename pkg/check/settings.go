@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/evidence"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/kubelet"
 )
 
@@ -26,7 +27,7 @@ func (c *checker) judgeSettings(found []kubelet.Setting, variables map[string][]
 	}
 	for _, file := range slices.Sorted(maps.Keys(unexpanded)) {
 		slices.Sort(unexpanded[file])
-		c.unchecked("%s also gives kubelet %s, set elsewhere", file, strings.Join(slices.Compact(unexpanded[file]), ", "))
+		c.unchecked("%s also gives kubelet %s, set elsewhere", plain(file), strings.Join(slices.Compact(unexpanded[file]), ", "))
 	}
 
 	var findings []Finding
@@ -38,9 +39,9 @@ func (c *checker) judgeSettings(found []kubelet.Setting, variables map[string][]
 		finding := findingOf(problem)
 		if doubt != "" {
 			finding.Severity, finding.Message = Warning, finding.Message+", but "+doubt
-			c.gap(fmt.Sprintf("%s:%d", problem.File, problem.Line), fmt.Sprintf(
+			c.gapf(fmt.Sprintf("%s:%d", problem.File, problem.Line),
 				"whether %s stops a %s node cannot be told, as it %s; if it does not, pass --ignore %s",
-				problem.Name, c.Version, doubt, strings.TrimLeft(problem.Name, "-")))
+				plain(finding.Name), c.Version, doubt, plain(strings.TrimLeft(finding.Name, "-")))
 		}
 		key := finding
 		if problem.Logged {
@@ -99,7 +100,11 @@ func resolve(found []kubelet.Setting, variables map[string][]kubelet.Setting) (s
 	return settings, assumed
 }
 
+// findingOf has only a name to redact, since a problem never quotes a value.
 func findingOf(problem kubelet.Problem) Finding {
+	if !problem.IsKnown() {
+		problem.Name = evidence.Redact(problem.Name)
+	}
 	finding := Finding{
 		Severity: Warning, Kind: string(problem.Kind), Name: problem.Name, File: problem.File, Line: problem.Line,
 		RemovedIn: problem.RemovedIn.String(), Message: problem.Name + " " + problem.Message, Replacement: problem.Replacement,

@@ -113,7 +113,8 @@ func duration(text string, otherwise time.Duration) time.Duration {
 // combine judges an option with the rest of its group. Another group may be for the same node, so it gets the benefit of the doubt.
 func (j judge) combine(o option) Problem {
 	rule := combinationRules[o.field]
-	if rule == nil || o.group.origin == running || o.group.origin == platform && slices.Contains(platformSupplies, o.field) || !isLiteral(o.value) {
+	supplied := o.group.origin == running || o.group.origin == platform && slices.Contains(platformSupplies, o.field)
+	if rule == nil || supplied || !isLiteral(o.key) || !isLiteral(o.value) {
 		return Problem{}
 	}
 	own := view{judge: j, file: o.File, layers: []*config{j.configs.of(o.Setting)}}

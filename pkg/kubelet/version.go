@@ -65,6 +65,11 @@ func RemovedIn(kind Kind, name string) (Version, bool) {
 	return minorVersion(h.Last() + 1), true
 }
 
+// IsKnown is whether all of a setting's name is in the tables, so that no part of it is the user's own.
+func (s Setting) IsKnown() bool {
+	return history(s.Kind, s.Name) != nil && !strings.Contains(s.Name, "[")
+}
+
 func minorVersion(minor int) Version { return Version{Major: 1, Minor: minor} }
 
 var fieldIndex = regexp.MustCompile(`\[[^\]]*\]`)

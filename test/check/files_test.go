@@ -222,3 +222,20 @@ func TestAVersionKnownOnlyFromAPreReleaseNeverPasses(t *testing.T) {
 		t.Errorf("the report does not name the pre-release: %s", r.stdout)
 	}
 }
+
+func TestAPathThatLooksGeneratedIsPrinted(t *testing.T) {
+	const path = "out/8f3a9c2e1b7d4f60a5c3/kubelet"
+	r := run(t, files{path: "KUBELET_ARGS=--cloud-config=/a $MORE"}, "--kubernetes-version=1.35", "-ojson", "out")
+	if r.expect(t, 1, "breaks "+path+":1 --cloud-config 1.34"); !strings.Contains(r.stdout, path+" also gives") {
+		t.Errorf("got %s", r.stdout)
+	}
+}
+
+func TestOnlyTheUsersOwnNamesAreMasked(t *testing.T) {
+	const secret = "Zx9Qm2Vt7Lp4Rk8Wd3Hs"
+	file := "KUBELET_ARGS=--hairpin-mode=x --" + secret + " --feature-gates=" + secret + "=true --node-labels=k8s.io/" + secret + "=a $" + secret +
+		"\n---\nkind: KubeletConfiguration\nevictionSoft: {" + secret + ": 1Gi}"
+	if r := run(t, files{"f": file}, "--kubernetes-version=1.35", "-ojson", "f"); strings.Contains(r.stdout, secret) || !strings.Contains(r.stdout, "hairpin-veth") {
+		t.Errorf("got %s", r.stdout)
+	}
+}
