@@ -42,7 +42,7 @@ func mostUrgent(matcher *match.Matcher, all read.Evidence) (chosen answer, bysta
 		a := analyse(matcher, node)
 		if a.choice.Root != nil || a.Has(rules.Milestones) || len(a.Objects) > 0 || a.Writers&read.Kubelet != 0 || a.Instance != nil {
 			nodes = append(nodes, a)
-		} else if a.Writers&(read.Scripts|read.Runtime) != 0 || a.Has(rules.NotReady|rules.KubeletExited) || word.HasUnexplained(a.Inspector, a.explained()) {
+		} else if a.IsMachine() || a.Has(rules.NotReady) || word.HasUnexplained(a.Inspector, a.explained()) {
 			bystanders = append(bystanders, a)
 		}
 	}

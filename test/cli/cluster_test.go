@@ -38,6 +38,7 @@ func TestAgainstACluster(t *testing.T) {
 	t.Run("a user's rule", func(t *testing.T) { testLiveRule(stage{c, t}) })
 	t.Run("a pod", func(t *testing.T) { testPod(stage{c, t}) })
 	t.Run("a Diagnosis", func(t *testing.T) { testRecord(stage{c, t}) })
+	t.Run("what kubectl prints", func(t *testing.T) { testKubectlsForms(stage{c, t}) })
 }
 
 func (s stage) diagnose(args ...string) result {

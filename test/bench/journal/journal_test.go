@@ -1,6 +1,6 @@
 //go:build unix
 
-// Package journal measures the built program on large journals, against grep, and on many files.
+// Package journal measures the built program on large journals, against grep, on many files, and on long lists of objects.
 package journal
 
 import (

@@ -118,7 +118,7 @@ func (n names) linkRenamedHosts(source *Source) {
 		if l.host == "" {
 			continue
 		}
-		if previous != nil && last[previous.host] == previous && first[l.host] == l && !registers[previous.host] {
+		if previous != nil && last[previous.host] == previous && first[l.host] == l && !registers[previous.host] && !containsAny(l.Message, "Journal started", "Linux version ") {
 			if gap, dated := Between(previous, l); dated && gap >= 0 && gap <= renameLimit {
 				n.link(shortName(l.host), shortName(previous.host))
 			}

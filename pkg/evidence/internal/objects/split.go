@@ -3,6 +3,7 @@ package objects
 
 import (
 	"bytes"
+	"encoding/json"
 	"slices"
 
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/internal/numbered"
@@ -53,6 +54,9 @@ func (s *Splitter) Line(number int, text []byte) {
 	case string(content) == "{", string(content) == "[{":
 		s.brace = number
 	case content[0] == '{' && slices.Contains(firstKeys, keyOf(content[1:])):
+		if s.OpenList == 0 && bytes.Contains(content, []byte(`"items"`)) && !json.Valid(content) {
+			s.OpenList = number
+		}
 		s.Object([]numbered.Line{{Number: number, Text: string(content)}})
 	case slices.Contains(firstKeys, key):
 		s.indent, s.seen, s.isJSON, s.skipping, s.size = keyIndent, append(s.seen[:0], key), brace != 0, -1, 0

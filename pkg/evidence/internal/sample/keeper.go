@@ -92,7 +92,8 @@ func (k *keeper) take(b *batch) {
 		if len(b.lines)-i <= len(k.tail) {
 			k.forTail.fill(&k.tail[k.seen%len(k.tail)], k.seen, line.number, text)
 		}
-		if line.class != 0 {
+		// A host that logs nothing of use may be a node that got nowhere.
+		if line.class != 0 || line.isOtherHost && !k.hosts[line.host] {
 			k.add(line, text)
 		}
 	}

@@ -123,6 +123,8 @@ type classified struct {
 	// end is where the line ends in its batch's text.
 	end                int
 	class, shape, host uint64
+	// isOtherHost is set where the host differs from that of the lines before, in the batch.
+	isOtherHost bool
 }
 
 func (b *batch) classify(sieve func([]byte) uint64) {
@@ -132,6 +134,7 @@ func (b *batch) classify(sieve func([]byte) uint64) {
 	}
 	coloured := bytes.IndexByte(b.text, 0x1b) >= 0
 	var scratch [2][]byte
+	var hosts hostFinder
 	start := 0
 	for i := range b.lines {
 		line := &b.lines[i]
@@ -145,8 +148,9 @@ func (b *batch) classify(sieve func([]byte) uint64) {
 			scratch[depth%2] = plain.Unescape(scratch[depth%2][:0], text)
 			text = scratch[depth%2]
 		}
+		line.host, line.isOtherHost = hosts.find(text)
 		if line.class = sieve(text); line.class != 0 {
-			line.shape, line.host = Shape(text), hostOf(text)
+			line.shape = Shape(text)
 		}
 	}
 }

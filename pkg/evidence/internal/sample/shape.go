@@ -2,7 +2,6 @@ package sample
 
 import (
 	"bytes"
-	"hash/maphash"
 	"math/rand/v2"
 )
 
@@ -45,21 +44,4 @@ func Shape(line []byte) (hash uint64) {
 			hash += code
 		}
 	}
-}
-
-var hostSeed = maphash.MakeSeed()
-
-// hostOf hashes the host in "time host program: ", or is 0. It is far quicker than logline, and a mistake costs only memory.
-func hostOf(line []byte) uint64 {
-	const reach = 200
-	end := bytes.Index(line[:min(len(line), reach)], []byte(": "))
-	program := bytes.LastIndexByte(line[:max(end, 0)], ' ')
-	host := bytes.LastIndexByte(line[:max(program, 0)], ' ')
-	if host < 1 || bytes.Count(line[:host], []byte(" ")) > 4 || bytes.Contains(line[:end], []byte(".go:")) {
-		return 0
-	}
-	if last := line[host-1]; (last < '0' || last > '9') && last != 'Z' && last != ']' && last != 'C' && last != 'T' {
-		return 0
-	}
-	return maphash.Bytes(hostSeed, line[host+1:program])
 }
