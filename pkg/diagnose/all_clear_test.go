@@ -45,6 +45,8 @@ func TestHealthyNeedsReadyAtTheLastSight(t *testing.T) {
 		{name: "events, by their age", reason: api.ReasonUndetermined, mentions: []string{"web-0", "for 2m0s"}, bundle: events("3h", "2m")},
 		{name: "events, recovered", reason: api.ReasonHealthy, bundle: events("2m", "3h")},
 		{name: "an inventory", reason: api.ReasonUndetermined, mentions: []string{"unreachable since"}, bundle: inventory("Ready", "Unknown")},
+		{name: "an inventory that lists no true condition", reason: api.ReasonUndetermined, mentions: []string{"NotReady since"},
+			bundle: saved(t, "Computer,Status,LastTransitionTimeReady\nweb-9,Ready,2026-01-01T09:00:00Z\nweb-0,,2026-01-01T10:00:00Z\n")},
 		{name: "an inventory, recovered", reason: api.ReasonHealthy, bundle: inventory("NotReady", "Ready")},
 		{name: "a neighbour in a table", reason: api.ReasonUndetermined, mentions: []string{"web-9"}, bundle: logs(joined, "web-9   NotReady   <none>   9m   v1.31.0")},
 		{name: "a claim in a table", reason: api.ReasonUndetermined, mentions: []string{"web-x7k2p"},
@@ -89,7 +91,7 @@ func TestJoinedLogsAreSplit(t *testing.T) {
 	}
 	run(t, []scenario{
 		{name: "after a command that prints nothing", reason: api.ReasonAPIServerDNSFailed, bundle: logs(loop + other)},
-		{name: "by titles", reason: api.ReasonAPIServerDNSFailed, bundle: logs("==> a.log <==\n" + loop + "\n==> b.log <==\n+ apt-get install x\n" + other)},
+		{name: "by titles", reason: api.ReasonAPIServerDNSFailed, bundle: logs("==> a.log <==\n" + loop + "==> b.log <==\n+ apt-get install x\n" + other)},
 		{name: "a script that went on", reason: api.ReasonUndetermined, bundle: logs(loop + "+ apt-get install x\n" + other)},
 		{name: "a pod's log, by its title", reason: api.ReasonUndetermined, bundle: logs("==> /var/log/pods/web/0.log <==\n" + unknownFlag)},
 	})

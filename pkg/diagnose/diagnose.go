@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	api "github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/apis/v1alpha1"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/diagnose/internal/match"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/diagnose/internal/read"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/diagnose/internal/rules"
@@ -34,15 +35,23 @@ func (c *Catalog) answer(b *evidence.Bundle) answer {
 			joined = append(joined, chooseNode(c.rules(), read.Bundle(mended)))
 		}
 	}
-	if len(joined) > 0 && !slices.ContainsFunc(joined, best.standsIn) {
+	if len(joined) == 0 {
+		return best
+	}
+	asWritten, wrapped := best, joined[0].Wrapped
+	if !slices.ContainsFunc(joined, best.standsIn) {
 		// The join is a guess too, and so gives no all-clear.
 		best = joined[0]
-		best.Gaps = append(slices.Clip(best.Gaps), evidence.Gap{What: best.Wrapped[0].Name, Why: "its lines are wrapped, and their pieces say something else than the whole"})
+		best.Gaps = append(slices.Clip(best.Gaps), evidence.Gap{What: asWritten.choice.Root.Last().Source.Name, Why: "its pieces say something else than the whole"})
 	}
 	for i, other := range joined {
 		if other.saysMore(best, i == 0) {
 			best = other
 		}
+	}
+	// A guess at the wrapping is worth a word only where it changed the answer, or may hide one.
+	if best.Wrapped = wrapped; best.reason() == asWritten.reason() && best.reason() != api.ReasonUndetermined {
+		best.Wrapped = slices.DeleteFunc(slices.Clone(b.Files), func(f evidence.File) bool { return f.WrappedAt == 0 })
 	}
 	return best
 }

@@ -28,7 +28,9 @@ func NewFile(name string, text []byte, sieve Sieve) File {
 	if fitsWhole(all, maxWholeBytes) {
 		return newFile(name, plain.Clean(plain.Split(string(all))), 0)
 	}
-	kept, _ := sample.Read(bytes.NewReader(all), sieve, fullSample)
+	sampler := sample.New(sieve, fullSample)
+	_ = scanLines(bytes.NewReader(all), 1, sampler.Line)
+	kept := sampler.Finish()
 	return newFile(name, plain.Clean(kept.Lines), kept.Dropped)
 }
 

@@ -153,14 +153,11 @@ func (r *reader) readFile(name string, content io.Reader) error {
 			r.kept += len(record.evidence)
 		}
 	}
-	if file := newFile(name, lines, dropped); len(file.Lines) > 0 || file.Dropped > 0 {
-		for _, line := range file.Lines {
-			t.noteLength(line.Number, len(line.Text))
-		}
-		file.WrappedAt = wrappedAt
+	file := newFile(name, lines, dropped)
+	if file.WrappedAt = wrappedAt; len(file.Lines) > 0 || file.Dropped > 0 {
 		found.Files = []File{file}
 	}
-	for _, why := range t.unread {
+	for _, why := range t.lost(file) {
 		r.skip(name, why)
 	}
 	r.merge(name, found)

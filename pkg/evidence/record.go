@@ -20,7 +20,7 @@ type record struct {
 }
 
 func (r record) String() string {
-	return Redact(fmt.Sprintf("%s: Diagnosis %s", r.source, cmp.Or(r.name, "with no name")))
+	return RedactNamed(fmt.Sprintf("%s: Diagnosis %s", r.source, cmp.Or(r.name, "with no name")))
 }
 
 func (r record) bundle() (*Bundle, error) {
@@ -59,7 +59,7 @@ func chooseRecord(records []record) (chosen *Bundle, leftOut []string) {
 			}
 			read = r
 		} else if r.name != read.name || r.evidence != read.evidence {
-			leftOut = append(leftOut, fmt.Sprintf("%s is left out, and %s is read; give each Diagnosis by itself", r, Redact(cmp.Or(read.name, read.source))))
+			leftOut = append(leftOut, fmt.Sprintf("%s is left out, and %s is read; give each Diagnosis by itself", r, RedactNamed(cmp.Or(read.name, read.source))))
 		}
 	}
 	return chosen, leftOut

@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/internal/clip"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/evidence/internal/export"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/evidence/internal/plain"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/evidence/internal/sample"
@@ -27,8 +29,8 @@ type text struct {
 	nodes []Object
 	// unread says what was lost.
 	unread []error
-	// longLine is the number of the first line that was cut, or 0.
-	longLine int
+	// longLines are the numbers of the lines that are longer than any log's.
+	longLines []int
 }
 
 // read takes all of a file, whose start is head.
@@ -69,6 +71,9 @@ func (t *text) read(head []byte, content io.Reader) error {
 }
 
 func (t *text) line(number int, line []byte) {
+	if len(line) > scanBuffer {
+		t.longLines = append(t.longLines, number)
+	}
 	if t.sampler == nil {
 		if t.size += len(line) + 1; t.size <= t.wholeLimit && len(t.held) < maxWholeLines {
 			if len(bytes.TrimSpace(line)) > 0 {
@@ -82,16 +87,19 @@ func (t *text) line(number int, line []byte) {
 			t.line(l.Number, []byte(l.Text))
 		}
 	}
-	t.noteLength(number, len(line))
 	t.extractor.line(number, line)
 	t.sampler.Line(number, line)
 }
 
-func (t *text) noteLength(number, length int) {
-	if length > scanBuffer && t.longLine == 0 {
-		t.longLine = number
-		t.unread = append(t.unread, fmt.Errorf("line %d is longer than %d KiB, and only its start was read", number, scanBuffer>>10))
+// lost returns what of the text is not in the file that was made of it.
+func (t *text) lost(file File) []error {
+	for _, number := range t.longLines {
+		// A whole file's long line is not lost if it was unpacked into short ones.
+		if t.sampler != nil || slices.ContainsFunc(file.Lines, func(l Line) bool { return l.Number == number && strings.HasSuffix(l.Text, " "+clip.Ellipsis) }) {
+			return append(t.unread, fmt.Errorf("line %d is longer than %d KiB, and only its start was read", number, scanBuffer>>10))
+		}
 	}
+	return t.unread
 }
 
 // finish returns the clean lines that were kept, how many were dropped, and the objects and events.

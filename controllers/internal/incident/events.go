@@ -34,7 +34,7 @@ func (t *Tracker) owedEvent(i *incident) (_ report.Event, owed bool) {
 		event.Reason, event.Warning = string(spec.Reason), true
 		note = report.Message{
 			Lead: t.pageLead(i), Cause: status.Finding.Message, Fix: status.Finding.Fix, Changed: status.Changed,
-			Unexplained: spec.Reason == v1alpha1.ReasonUndetermined, Brake: i.brakeHint(),
+			Unexplained: spec.Reason == v1alpha1.ReasonUndetermined, Brake: i.brakeHint(), Redacted: true,
 		}
 	case joinedAgainEvent:
 		event.Reason, note.Cause = v1alpha1.EventNodeJoinedAgain, fmt.Sprintf("A node has joined, the first since this pool was warned of %s.", spec.Reason)

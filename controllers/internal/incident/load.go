@@ -52,6 +52,7 @@ func (r Reconciler) load(ctx context.Context) error {
 			}
 			record.Status.Ledger = nil
 			i.upgradeLedger(options.Catalog)
+			i.redactStored(options.Catalog)
 		} else {
 			i.archive()
 		}

@@ -214,10 +214,19 @@ func TestARehearsalPassesOverANewerWindowsNode(t *testing.T) {
 
 func TestARehearsalTellsOfACauseThatTheJoinOutweighs(t *testing.T) {
 	simulate(t, defaults, func(r *rig) {
+		r.quietDay(webhookDown)
+		r.rehearse(v1alpha1.AnnotationRehearse, "monday")
+		r.wait(time.Minute)
+		r.wantMentions(r.wantRehearsal(v1alpha1.RehearsalPassed, "PPPPPPP").Steps[6].Message, "it would get AdmissionWebhookDenied")
+	})
+}
+
+func TestARehearsalDoesNotCallANodeHealthyWhoseKubeletKeepsExiting(t *testing.T) {
+	simulate(t, defaults, func(r *rig) {
 		r.quietDay(badFlag)
 		r.rehearse(v1alpha1.AnnotationRehearse, "monday")
 		r.wait(time.Minute)
-		r.wantMentions(r.wantRehearsal(v1alpha1.RehearsalPassed, "PPPPPPP").Steps[6].Message, "it would get KubeletFlagUnknown")
+		r.wantMentions(r.wantRehearsal(v1alpha1.RehearsalFailed, "PPPPPPF").Steps[6].Message, "kubelet has been stopped")
 	})
 }
 

@@ -98,7 +98,7 @@ func Undetermined(finding diagnose.Finding, bundle *evidence.Bundle) *Verdict {
 	case collect.IsCause(finding.Reason):
 		finding.Message = "No lasting cause shows. The latest error is one that healthy nodes pass through too: " + finding.Message
 		finding.Fix = "If it lasts: " + finding.Fix
-	case finding.Reason == v1alpha1.ReasonHealthy:
+	case finding.Outlook.Joined:
 		finding.Message = "The machine's own evidence shows a node that joined, yet no Node is linked to it. " + finding.Message
 		finding.Fix = "Check that it joined this cluster, that its Node has this provider ID, and that the provisioner is running and reaches the API server."
 	}

@@ -19,7 +19,10 @@ func provisioningFailed(i *Inspector, o *match.Observation) bool {
 	// cloud-init also reports an error for a module that the node can do without.
 	p := i.Provisioning()
 	o.Says, o.Proofs = "cloud-init ended with an error, and kubelet has not started.", match.Stated("cloud-init", 0, "status: error")
-	return p.CloudInit == "error" && !p.Running && p.ExitCode == nil && !i.Has(rules.KubeletStarted)
+	// Without kubelet's log, only its unit shows whether it was started.
+	unit, _ := i.Unit("kubelet")
+	started := i.Has(rules.KubeletStarted) || i.Host != nil && i.Host.TextWithheld && unit.Active != "inactive"
+	return p.CloudInit == "error" && !p.Running && p.ExitCode == nil && !started
 }
 
 func unitProof(u evidence.Unit) []match.Proof {

@@ -51,16 +51,17 @@ type readiness struct {
 // readinesses returns the conditions of the node's Nodes and of its Machine. Of several copies of an object, the latest counts.
 func (s *State) readinesses() []readiness {
 	var all []readiness
-	add := func(o *evidence.Object, conditionType string) {
-		if c, ok := read.Condition(o, conditionType); ok && !slices.Contains(read.ManagementFaults, c.Reason) {
-			all = append(all, readiness{c, o})
+	for _, node := range s.NodeObjects() {
+		if c, ok := read.Condition(node, "Ready"); ok {
+			all = append(all, readiness{c, node})
 		}
 	}
-	for _, node := range s.NodeObjects() {
-		add(node, "Ready")
-	}
-	if s.Has(rules.Registered) {
-		add(s.Claim(), "NodeReady")
+	// A Machine has these conditions too while it has no Node, with other reasons.
+	for _, conditionType := range []string{"NodeReady", "NodeHealthy"} {
+		if c, _ := read.Condition(s.Claim(), conditionType); c.Status == "True" || slices.Contains([]string{"NodeNotReady", "NodeReadyUnknown", "NodeConditionsFailed"}, c.Reason) {
+			all = append(all, readiness{c, s.Claim()})
+			break
+		}
 	}
 	latest := map[string]time.Time{}
 	for _, r := range all {

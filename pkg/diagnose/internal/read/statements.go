@@ -15,8 +15,8 @@ import (
 )
 
 var (
-	// ManagementFaults are the reasons with which Cluster API says that it, not the node, cannot reach the cluster.
-	ManagementFaults = []string{"ConnectionDown", "InspectionFailed"}
+	// managementFaults are the reasons with which Cluster API says that it, not the node, cannot reach the cluster.
+	managementFaults = []string{"ConnectionDown", "InspectionFailed"}
 	// finalEvents are those after which Karpenter deletes the claim.
 	finalEvents   = []string{"AsyncProvisioningError", "InsufficientCapacityError", "NodeClassNotReady"}
 	extensionName = regexp.MustCompile(`processing extension \\*['"]([\w.-]+)`)
@@ -28,7 +28,7 @@ var (
 func conditionSources(o evidence.Object) []*Source {
 	var sources []*Source
 	for _, c := range o.Conditions {
-		if c.Type != api.ConditionDiagnosed && !slices.Contains(ManagementFaults, c.Reason) {
+		if c.Type != api.ConditionDiagnosed && !slices.Contains(managementFaults, c.Reason) {
 			sources = append(sources, statement(SourceOf(o), c.Line, c.Since, Cluster, ConditionText(c)))
 		}
 	}

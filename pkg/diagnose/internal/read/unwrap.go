@@ -11,8 +11,8 @@ import (
 )
 
 const (
-	// narrowest is the least width at which a terminal, an editor or a YAML writer wraps lines.
-	narrowest = 56
+	// narrowest and widest bound the width at which a terminal, an editor or a YAML writer wraps lines.
+	narrowest, widest = 56, 240
 	// sameStart is how much two lines must share at their start to be two entries of one log.
 	sameStart = 8
 	// longestPaste is the most lines of a file that someone copied from a screen.
@@ -36,8 +36,7 @@ func Unwrapped(b *evidence.Bundle, glue string) *evidence.Bundle {
 	var changed bool
 	for i, f := range b.Files {
 		if len(f.Lines) <= longestPaste && f.WrappedAt == 0 && f.Dropped == 0 {
-			if lines := unwrap(f.Lines, glue); !slices.Equal(lines, f.Lines) {
-				width, _ := widthOf(f.Lines)
+			if lines, width := unwrap(f.Lines, glue); !slices.Equal(lines, f.Lines) {
 				mended.Files[i].Lines, mended.Files[i].WrappedAt, changed = lines, width, true
 			}
 		}
@@ -48,14 +47,17 @@ func Unwrapped(b *evidence.Bundle, glue string) *evidence.Bundle {
 	return &mended
 }
 
-func unwrap(lines []evidence.Line, glue string) []evidence.Line {
+// unwrap also returns the width, if a line that it joined was full and its rest was not indented.
+func unwrap(lines []evidence.Line, glue string) (out []evidence.Line, wrappedAt int) {
 	width, fixed := widthOf(lines)
-	var out []evidence.Line
 	var stamped bool
 	for i, line := range lines {
 		startsStamped := startsEntry(line.Text)
 		if i > 0 && !startsStamped && line.Number == lines[i-1].Number+1 && continues(lines[i-1].Text, line.Text, stamped, width, fixed) {
 			out[len(out)-1].Text += glue + strings.TrimSpace(line.Text)
+			if word, _, _ := strings.Cut(line.Text, " "); word != "" && len(lines[i-1].Text)+len(word) >= width && width <= widest {
+				wrappedAt = width
+			}
 			continue
 		}
 		// Some terminals save a wrap as a run of spaces.
@@ -64,7 +66,7 @@ func unwrap(lines []evidence.Line, glue string) []evidence.Line {
 		}
 		out = append(out, line)
 	}
-	return out
+	return out, wrappedAt
 }
 
 // startsEntry is whether a line begins with a log's prefix.

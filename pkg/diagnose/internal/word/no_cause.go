@@ -141,7 +141,7 @@ func Wrapping(node *inspect.Inspector) []string {
 	}
 	const longestName = 80
 	file := node.Wrapped[0]
-	return []string{fmt.Sprintf("The lines of %s are wrapped at %d columns, and may not all have been joined rightly; save it unwrapped if you can.",
+	return []string{fmt.Sprintf("The lines of %s look wrapped at %d columns, and may not all have been joined rightly; save it unwrapped if you can.",
 		clip.Middle(file.Name, longestName, clip.Ellipsis), file.WrappedAt)}
 }
 

@@ -69,7 +69,7 @@ func (e *Export) add(f *fields, line int) error {
 	if strings.TrimSpace(f.message) != "" {
 		record := f.record(line)
 		e.Records, e.size = append(e.Records, record), e.size+perRecord+len(record.Text)
-	} else if !e.addNode(f, line) && f.host != "" && f.status != "" {
+	} else if !e.addNode(f, line) && f.host != "" && f.hasStatus {
 		e.damaged(line, "has neither a message nor a node's status")
 	}
 	if e.size > MaxBytes {

@@ -18,22 +18,22 @@ type Node struct {
 	seen time.Time
 }
 
-// readyOf reads a status such as "Ready,DiskPressure". It returns "" for another table's.
-func readyOf(status string) string {
-	switch states := strings.Split(status, ","); {
-	case slices.Contains(states, "NotReady"):
-		return "False"
-	case slices.Contains(states, "Unknown"):
-		return "Unknown"
+// ready reads a status, which lists the conditions that are true, as in "Ready,DiskPressure". It returns "" for another table's.
+func (f *fields) ready() string {
+	switch states := strings.Split(f.status, ","); {
 	case slices.Contains(states, "Ready"):
 		return "True"
+	case slices.Contains(states, "Unknown"):
+		return "Unknown"
+	case slices.Contains(states, "NotReady"), f.hasStatus && f.readySince+f.kubeletVersion != "":
+		return "False"
 	}
 	return ""
 }
 
 // addNode returns false for a row that is no node's status.
 func (e *Export) addNode(f *fields, line int) bool {
-	node := Node{Name: f.host, Line: line, Ready: readyOf(f.status), Since: parseTime(f.readySince), seen: parseTime(f.time)}
+	node := Node{Name: f.host, Line: line, Ready: f.ready(), Since: parseTime(f.readySince), seen: parseTime(f.time)}
 	if node.Name == "" || node.Ready == "" {
 		return false
 	}

@@ -25,7 +25,9 @@ type Record struct {
 // fields are the columns that matter, whatever the export calls them.
 type fields struct {
 	time, eventTime, host, stream, program, pid, message, container string
-	status, readySince                                              string
+	status, readySince, kubeletVersion                              string
+	// hasStatus is set by an empty status too.
+	hasStatus bool
 }
 
 // column returns where the named column is kept, or nil when it is not needed.
@@ -53,6 +55,8 @@ func (f *fields) column(name string) *string {
 		return &f.status
 	case "lasttransitiontimeready":
 		return &f.readySince
+	case "kubeletversion":
+		return &f.kubeletVersion
 	}
 	return nil
 }
@@ -60,7 +64,7 @@ func (f *fields) column(name string) *string {
 // set keeps a column's first value.
 func (f *fields) set(name, value string) {
 	if column := f.column(name); column != nil && *column == "" {
-		*column = value
+		*column, f.hasStatus = value, f.hasStatus || column == &f.status
 	}
 }
 

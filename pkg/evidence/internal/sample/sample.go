@@ -3,7 +3,6 @@ package sample
 
 import (
 	"bytes"
-	"io"
 	"runtime"
 
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/evidence/internal/journal"
@@ -50,17 +49,6 @@ func New(sieve func([]byte) uint64, budget Budget) *Sampler {
 	s := &Sampler{sieve: sieve, keeper: newKeeper(budget), current: &batch{}}
 	s.decoder.Emit = s.add
 	return s
-}
-
-// Read returns the sample of a text in memory.
-func Read(text io.Reader, sieve func([]byte) uint64, budget Budget) (Sample, error) {
-	all, err := io.ReadAll(text)
-	s, number := New(sieve, budget), 0
-	for line := range bytes.SplitSeq(all, []byte("\n")) {
-		number++
-		s.Line(number, line)
-	}
-	return s.Finish(), err
 }
 
 // Line takes the next line.

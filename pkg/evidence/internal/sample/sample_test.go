@@ -40,9 +40,9 @@ func TestFirstAndLastOfEachClassSurviveVariety(t *testing.T) {
 		fmt.Fprintf(&text, "%c %c%c %s\n", class, 'g'+random.IntN(20), 'g'+random.IntN(20), strings.Repeat("-", 200))
 	}
 	for _, budget := range []int{40 << 10, 1 << 20} {
-		kept, err := Read(strings.NewReader(text.String()), byFirstByte, Budget{Classes: budget})
-		if err != nil || kept.Overflowed {
-			t.Fatal(err, kept.Overflowed)
+		kept := sampleOf(text.String(), byFirstByte, Budget{Classes: budget})
+		if kept.Overflowed {
+			t.Fatal("it overflowed")
 		}
 		if size := len(kept.Lines) * 200; size > budget || len(kept.Lines) > len(first)*2*(firstShapes+lastShapes) {
 			t.Errorf("kept %d lines within %d bytes", len(kept.Lines), budget)
@@ -55,7 +55,7 @@ func TestFirstAndLastOfEachClassSurviveVariety(t *testing.T) {
 			}
 		}
 	}
-	if kept, _ := Read(strings.NewReader(text.String()), byFirstByte, Budget{Classes: 2000}); !kept.Overflowed {
+	if kept := sampleOf(text.String(), byFirstByte, Budget{Classes: 2000}); !kept.Overflowed {
 		t.Error("losing whole classes was not reported")
 	}
 }
@@ -63,9 +63,17 @@ func TestFirstAndLastOfEachClassSurviveVariety(t *testing.T) {
 func FuzzRead(f *testing.F) {
 	f.Add("a 1\na 2\n\nb\n{\n\t\"MESSAGE\" : \"x\\ny\"\n}\n__CURSOR=1\nMESSAGE\n\x01\x00z\n\n{\"a\":\"\\u00e9\\\"\"}\n\x1b[1mc")
 	f.Fuzz(func(t *testing.T, text string) {
-		kept, err := Read(strings.NewReader(text), byFirstByte, Budget{Edge: 2 << 10, Classes: 4 << 10})
-		if err != nil || kept.Dropped < 0 || !slices.IsSortedFunc(kept.Lines, func(a, b plain.Line) int { return a.Number - b.Number }) {
-			t.Errorf("got %+v, %v", kept, err)
+		kept := sampleOf(text, byFirstByte, Budget{Edge: 2 << 10, Classes: 4 << 10})
+		if kept.Dropped < 0 || !slices.IsSortedFunc(kept.Lines, func(a, b plain.Line) int { return a.Number - b.Number }) {
+			t.Errorf("got %+v", kept)
 		}
 	})
+}
+
+func sampleOf(text string, sieve func([]byte) uint64, budget Budget) Sample {
+	s := New(sieve, budget)
+	for i, line := range strings.Split(text, "\n") {
+		s.Line(i+1, []byte(line))
+	}
+	return s.Finish()
 }
