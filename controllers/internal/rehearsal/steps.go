@@ -193,7 +193,7 @@ func (r *run) verdict(context.Context) (string, error) {
 }
 
 func worded(finding diagnose.Finding) report.Message {
-	return report.Message{Cause: finding.Message, Fix: finding.Fix}
+	return report.Message{Cause: finding.Message, Fix: finding.Fix, Redacted: true}
 }
 
 // page goes the two ways that an incident's page does, under a reason and a metric of its own.

@@ -7,7 +7,6 @@ import (
 
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/compute/armcompute/v9"
 
-	"github.com/nodeclaim-doctor/nodeclaim-doctor/internal/clip"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/cloud"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/cloud/internal/failure"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/evidence"
@@ -64,7 +63,7 @@ func shorten(status azurevm.Described) evidence.Status {
 	short := evidence.Status{Of: failure.Shorten(status.Of, longestQuote), Code: failure.Shorten(status.Code, longestQuote), Failed: status.Failed}
 	// The output of an extension that succeeded explains nothing, and may hold anything.
 	if status.Failed || !strings.HasPrefix(status.Of, "extension/") {
-		short.Message = clip.Middle(evidence.Redact(status.Message), longestStatus, "\n[...]\n")
+		short.Message = evidence.Shorten(status.Message, longestStatus)
 	}
 	return short
 }

@@ -126,7 +126,7 @@ func TestRecordsFromAHostileNodeGiveCleanEvidence(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		encoded, err := json.Marshal(bundle)
+		encoded, err := json.Marshal(bundle.Redacted())
 		if err != nil || bytes.Contains(encoded, []byte(`\u00`)) || bytes.Contains(encoded, []byte("9wq3z7r1m5x8c2vb")) {
 			t.Fatalf("%q gave %s, %v", records.String(), encoded, err)
 		}
