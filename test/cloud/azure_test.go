@@ -216,7 +216,6 @@ func TestAzureSendsNoSecret(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	bundle.Redact()
 	replies := strings.Join(rig.Replies(), "\n")
 	wantIn(t, asJSON(t, bundle), "@proxy.example", "TLS_BOOTSTRAP_TOKEN=")
 	wantNotIn(t, replies+asJSON(t, bundle)+rig.log.String(), nodetree.Secrets()...)

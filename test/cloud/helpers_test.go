@@ -152,9 +152,10 @@ func textOf(bundle *evidence.Bundle, name string) string {
 	return text.String()
 }
 
+// asJSON is the bundle as it would be shown or saved, which is redacted.
 func asJSON(t *testing.T, bundle *evidence.Bundle) string {
 	t.Helper()
-	encoded, err := json.Marshal(bundle)
+	encoded, err := json.Marshal(bundle.Redacted())
 	if err != nil {
 		t.Fatal(err)
 	}

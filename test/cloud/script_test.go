@@ -27,7 +27,7 @@ const (
 	cloudInitLog = "/var/log/cloud-init-output.log"
 )
 
-// probeTree runs the script through the Azure emulator, and returns the evidence as it would be shown.
+// probeTree runs the script through the Azure emulator.
 func probeTree(t testing.TB, tree *nodetree.Tree) *evidence.Bundle {
 	t.Helper()
 	rig := startAzure(t)
@@ -38,7 +38,7 @@ func probeTree(t testing.TB, tree *nodetree.Tree) *evidence.Bundle {
 	if output := rig.Runs()[0].Output; len("Enable succeeded: \n[stdout]\n"+output+"\n[stderr]\n") > 4096 || strings.Count(output, "\n") != 1 {
 		t.Errorf("the output is not one line that fits: %d bytes of %.100q", len(output), output)
 	}
-	return bundle.Redacted()
+	return bundle
 }
 
 func probeNode(t *testing.T, node nodetree.Node) *evidence.Bundle {

@@ -97,7 +97,7 @@ func TestScriptReadsUsersOwnLogs(t *testing.T) {
 		node.Files[folder+"site set-up.log"] = "+ enrol plnt\nenrolment was rejected\n"
 		node.Files[folder+"notes.txt"] = "error: plnt\n"
 		bundle := probeNode(t, node)
-		wantIn(t, textOf(bundle, folder+"site set-up.log"), "+ enrol [REDACTED", "enrolment was rejected")
+		wantIn(t, textOf(bundle, folder+"site set-up.log"), "+ enrol plnt", "enrolment was rejected")
 		wantNotIn(t, asJSON(t, bundle), "plnt", `"gaps"`)
 
 		for i := range 5 {

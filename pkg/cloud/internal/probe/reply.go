@@ -25,7 +25,8 @@ type reply struct {
 	tag, sender, payload string
 }
 
-// Decode finds this command's reply in its output, and returns the redacted evidence.
+// Decode finds this command's reply in its output, and returns its evidence. That still holds secrets:
+// it is redacted with the bundle that it joins.
 func (c *Command) Decode(output string) (*evidence.Bundle, error) {
 	found := frame.FindStringSubmatch(output)
 	if found == nil || found[3] != strconv.Itoa(len(found[4])) {
@@ -43,9 +44,7 @@ func (c *Command) Decode(output string) (*evidence.Bundle, error) {
 	if len(records) > mostUnpacked {
 		return nil, failure.New(cloud.Transient, "the probe's reply unpacks to more than %d bytes", mostUnpacked)
 	}
-	bundle := r.read(string(records))
-	bundle.Redact()
-	return bundle, nil
+	return r.read(string(records)), nil
 }
 
 // whyUnencrypted is empty for an encrypted reply.
