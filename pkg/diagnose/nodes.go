@@ -41,7 +41,7 @@ func mostUrgent(matcher *match.Matcher, all read.Evidence) (chosen answer, bysta
 		a := analyse(matcher, node)
 		if a.choice.Root != nil || a.Has(rules.Milestones) || len(a.Objects) > 0 || a.Writers&read.Kubelet != 0 || a.Instance != nil {
 			nodes = append(nodes, a)
-		} else if a.IsMachine() || a.Has(rules.NotReady) || slices.ContainsFunc(a.Lines, isLogged) {
+		} else if a.IsMachine() || a.Has(rules.NotReady) || slices.ContainsFunc(a.Lines, (*read.Line).HasHost) {
 			bystanders = append(bystanders, a)
 		}
 	}
@@ -52,8 +52,6 @@ func mostUrgent(matcher *match.Matcher, all read.Evidence) (chosen answer, bysta
 	node, others := pairClaim(nodes)
 	return withUnnamed(matcher, all, node, others), bystanders
 }
-
-func isLogged(l *read.Line) bool { return l.Program() != "" && l.Writer != read.Provisioner }
 
 // urgency orders nodes. Someone who brings a machine's logs asks about that machine, whatever a provisioner says of other claims.
 func (a *analysis) urgency() int {

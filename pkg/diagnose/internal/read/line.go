@@ -63,6 +63,9 @@ type header struct {
 // Program is the name that the journal gives the line's process, or "".
 func (l *Line) Program() string { return l.program }
 
+// HasHost is whether a journal or an export says on which machine the line was written.
+func (l *Line) HasHost() bool { return l.host != "" && l.Writer != Provisioner }
+
 // Command returns the traced command whose output the line is, or nil.
 func (l *Line) Command() *Line { return l.command }
 

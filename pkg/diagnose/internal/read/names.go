@@ -118,7 +118,7 @@ func (n names) linkRenamedHosts(source *Source) {
 		if l.host == "" {
 			continue
 		}
-		if previous != nil && last[previous.host] == previous && first[l.host] == l && !registers[previous.host] && !containsAny(l.Message, "Journal started", "Linux version ") {
+		if previous != nil && last[previous.host] == previous && first[l.host] == l && !registers[previous.host] && mayFollowRename(l) {
 			if gap, dated := Between(previous, l); dated && gap >= 0 && gap <= renameLimit {
 				n.link(shortName(l.host), shortName(previous.host))
 			}
@@ -126,6 +126,11 @@ func (n names) linkRenamedHosts(source *Source) {
 		registers[l.host] = registers[l.host] || l.Writer == Kubelet && l.Level != Setting && !strings.Contains(l.Message, "config.yaml")
 		previous = l
 	}
+}
+
+// mayFollowRename is false for a line with which another machine's journal, or the log of its kubelet, begins.
+func mayFollowRename(l *Line) bool {
+	return l.Writer != Kubelet && !containsAny(l.Message, "Journal started", "Linux version ")
 }
 
 // shareNames gives a machine's unnamed lines to the one node that their file, or the nearest folder that names any, is about.

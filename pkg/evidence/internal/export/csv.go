@@ -4,21 +4,20 @@ import (
 	"bytes"
 	"encoding/csv"
 	"io"
+	"slices"
 	"strings"
 )
 
-// csvFormat knows a header by its columns: a message, and its time or its host; or a computer's status.
+// csvFormat knows a header by its columns: a message, and its time or its host; or a computer, and a time or its status.
 func csvFormat(header string) Format {
-	for _, separator := range ",;\t" {
-		var named fields
-		names := strings.Split(header, string(separator))
-		for _, name := range names {
-			named.set(strings.Trim(name, `"`), "present")
-		}
-		if named.message != "" && named.time+named.eventTime+named.host+named.stream != "" || named.status != "" && strings.Contains(header, "Computer") {
-			return func(text io.Reader, firstLine int, into *Export) error {
-				return readCSV(text, separator, firstLine, into)
-			}
+	separator := slices.MaxFunc([]rune(",;\t"), func(a, b rune) int { return strings.Count(header, string(a)) - strings.Count(header, string(b)) })
+	var named fields
+	for name := range strings.SplitSeq(header, string(separator)) {
+		named.set(strings.Trim(name, `"`), "present")
+	}
+	if named.message != "" && named.time+named.eventTime+named.host+named.stream != "" || named.status+named.time != "" && strings.Contains(header, "Computer") {
+		return func(text io.Reader, firstLine int, into *Export) error {
+			return readCSV(text, separator, firstLine, into)
 		}
 	}
 	return nil

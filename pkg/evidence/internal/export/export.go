@@ -66,7 +66,12 @@ func (f Format) Read(text io.Reader, firstLine int) (*Export, error) {
 const perRecord = 64
 
 func (e *Export) add(f *fields, line int) error {
-	if strings.TrimSpace(f.message) != "" {
+	// A row whose message is lost still shows its host.
+	isRow := f.time != "" && f.host+f.stream != "" && !f.hasStatus
+	if isRow && f.message == "" {
+		f.message = f.longest
+	}
+	if isRow || strings.TrimSpace(f.message) != "" {
 		record := f.record(line)
 		e.Records, e.size = append(e.Records, record), e.size+perRecord+len(record.Text)
 	} else if !e.addNode(f, line) && f.host != "" && f.hasStatus {

@@ -12,7 +12,7 @@ var (
 	// exportKey is a name that the exports have, and that programs' own JSON logs do not.
 	exportKey  = regexp.MustCompile(`[{,:]\s*"(?:TimeGenerated(?: \[[^"]*\])?|SyslogMessage|@message|@logStream|logStreamName|logEvents|ingestionTime)"`)
 	valueStart = regexp.MustCompile(`^(?:\{|\[\s*(?:[{\[\]]|$))`)
-	messageKey = regexp.MustCompile(`(?i)[{,:]\s*"(?:@?message|SyslogMessage|RawData|LogMessage|LogEntry|RenderedDescription|LastTransitionTimeReady|KubeletVersion)"|"Status":\s*"(?:Ready|NotReady|Unknown)`)
+	messageKey = regexp.MustCompile(`(?i)[{,:]\s*"(?:@?message|SyslogMessage|RawData|LogMessage|LogEntry|RenderedDescription|Computer)"`)
 )
 
 func jsonFormat(head []byte) Format {

@@ -26,30 +26,34 @@ type Record struct {
 type fields struct {
 	time, eventTime, host, stream, program, pid, message, container string
 	status, readySince, kubeletVersion                              string
+	// longest is the longest value of any other column, and so the message if a query has renamed that.
+	longest string
 	// hasStatus is set by an empty status too.
 	hasStatus bool
 }
+
+var notInColumn = strings.NewReplacer("@", "", "_", "", " ", "")
 
 // column returns where the named column is kept, or nil when it is not needed.
 func (f *fields) column(name string) *string {
 	// The portal adds the time zone, as in "TimeGenerated [UTC]".
 	name, _, _ = strings.Cut(strings.ToLower(strings.TrimSpace(name)), " [")
-	switch strings.TrimPrefix(name, "@") {
+	switch notInColumn.Replace(name) {
 	case "timegenerated", "timestamp":
 		return &f.time
 	case "eventtime":
 		return &f.eventTime
-	case "computer", "hostname", "host", "_hostname":
+	case "computer", "hostname", "host":
 		return &f.host
 	case "logstreamname", "logstream":
 		return &f.stream
-	case "processname", "ident", "syslog_identifier", "systemd_unit", "_systemd_unit":
+	case "processname", "ident", "syslogidentifier", "systemdunit":
 		return &f.program
-	case "processid", "pid", "_pid":
+	case "processid", "pid":
 		return &f.pid
 	case "syslogmessage", "message", "rawdata", "logmessage", "logentry", "rendereddescription":
 		return &f.message
-	case "containerid", "containername", "container_name", "podname", "pod_name":
+	case "containerid", "containername", "podname":
 		return &f.container
 	case "status":
 		return &f.status
@@ -65,6 +69,8 @@ func (f *fields) column(name string) *string {
 func (f *fields) set(name, value string) {
 	if column := f.column(name); column != nil && *column == "" {
 		*column, f.hasStatus = value, f.hasStatus || column == &f.status
+	} else if column == nil && len(value) > len(f.longest) {
+		f.longest = value
 	}
 }
 

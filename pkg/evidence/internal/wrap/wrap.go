@@ -28,6 +28,8 @@ type Wrapping struct {
 	atWords bool
 	// trimmed is set if a space in a terminal's last column may have been lost.
 	trimmed bool
+	// padded is set if spaces were added to the lines, as in a copy of a whole screen.
+	padded bool
 	// margin is what every line starts with, such as a quote mark.
 	margin string
 	// starts holds how the lines begin that cannot be the rest of another.
@@ -42,17 +44,37 @@ func Find(head []byte) *Wrapping {
 			break
 		}
 	}
+	padded := trimPadding(lines)
 	var best *Wrapping
 	var most int
 	margin := marginOf(lines)
 	for _, width := range likelyWidths(lines) {
-		w := &Wrapping{Width: width, margin: margin}
+		w := &Wrapping{Width: width, margin: margin, padded: padded}
 		// A narrower width explains the same breaks, and so must explain far more.
 		if weight := w.weigh(lines); weight > 2*most {
 			best, most = w, weight
 		}
 	}
 	return best
+}
+
+// trimPadding removes the spaces from the ends of lines if all have them, or the short ones several.
+func trimPadding(lines []string) bool {
+	var spaced, ragged int
+	for _, line := range lines {
+		if strings.HasSuffix(line, "  ") {
+			spaced++
+		} else if columns(line) < narrowest && line != "" && !strings.HasSuffix(line, " ") {
+			ragged++
+		}
+	}
+	if spaced <= 4*ragged && slices.ContainsFunc(lines, func(line string) bool { return line != "" && !strings.HasSuffix(line, " ") }) {
+		return false
+	}
+	for i := range lines {
+		lines[i] = strings.TrimRight(lines[i], " ")
+	}
+	return true
 }
 
 // likelyWidths returns the lengths of the longest lines, the longest first. A chat leaves a long word whole, so lines of one word come last.
@@ -133,7 +155,7 @@ func (w *Wrapping) weigh(lines []string) int {
 		leastWeight, leastExact = 2, 1
 	}
 	switch {
-	case weight < leastWeight || longer > outliers || longer > 0 && weight < 4*leastWeight:
+	case weight < leastWeight || longer > outliers || longer > 0 && exact < 3 && weight < 4*leastWeight:
 		return 0
 	case longWords <= longer && exact > 3*short+nearly && (exact >= leastExact+2*(doubtful+nearly) || spaces > 0):
 		w.atWords = false
@@ -219,6 +241,9 @@ func (j *joiner) Read(p []byte) (int, error) {
 func (j *joiner) next() {
 	raw, err := j.from.ReadSlice('\n')
 	line := strings.TrimSuffix(string(raw), "\n")
+	if j.padded {
+		line = strings.TrimRight(line, " ")
+	}
 	switch text := j.text(line); {
 	case j.inLong:
 		j.out.WriteString(line)
