@@ -7,9 +7,11 @@ import (
 	"encoding/csv"
 	"encoding/hex"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"net/url"
+	"slices"
 	"strings"
 )
 
@@ -81,7 +83,7 @@ func (p Place) Line(secret string) string { return fmt.Sprintf(p.Format, p.Quote
 
 // Untold are places where no name tells of the secret: as a word, an argument, a value and a part of a URL.
 var Untold = []Place{
-	{"enrolment of %s was rejected", asIs},
+	{"registration of %s was rejected", asIs},
 	{"%s", asIs},
 	{"/var/lib/cloud/instance/scripts/part-001: line 14: %s: command not found", asIs},
 	{"error: the server does not know %s.", asIs},
@@ -89,8 +91,8 @@ var Untold = []Place{
 	{"running [/opt/agent/setup --code=%s --region west]: exit status 1", asIs},
 	{"Command '['agent', 'enrol', %s, 'now']' returned non-zero exit status 1.", inShell},
 	{"SITE_CODE=%s", asIs},
-	{"  enrolment: %s", asIs},
-	{`level=error msg="cannot enrol" value=%s attempt=3`, inJSON},
+	{"  registration: %s", asIs},
+	{`level=error msg="cannot register" value=%s attempt=3`, inJSON},
 	{`{"site":"west","value":%s,"tries":3}`, inJSON},
 	{"3,west,%s,failed", inCSV},
 	{"GET https://agents.example.com/v1/enrol/%s/status failed with 403", url.PathEscape},
@@ -141,21 +143,87 @@ func NewIndex(texts ...string) Index {
 	return index
 }
 
-// Shows is whether the indexed texts have a piece of a secret, as it is or in hexadecimal. Pieces that the innocent texts have do not count.
+// Shows is whether the indexed texts have a piece of a secret, or all of it, as it is or in hexadecimal.
+// A piece does not count if the innocent texts have it, or if it could be part of a time.
 func (i Index) Shows(secret string, innocent Index) bool {
 	bare := alphanumerics(secret, false)
 	for at := 0; at+pieceLength <= len(bare); at++ {
-		if piece := bare[at : at+pieceLength]; i[piece] && !innocent[piece] {
+		if piece := bare[at : at+pieceLength]; i[piece] && !innocent[piece] && len(strings.Trim(piece, digits)) > 1 {
 			return true
 		}
 	}
-	spelt := hex.EncodeToString([]byte(secret))
-	for at := 0; at+pieceLength <= len(spelt); at++ {
-		if !i[spelt[at:at+pieceLength]] {
+	return len(bare) > pieceLength && i.holds(bare) || i.holds(hex.EncodeToString([]byte(secret)))
+}
+
+func (i Index) holds(bare string) bool {
+	for at := 0; at+pieceLength <= len(bare); at++ {
+		if !i[bare[at:at+pieceLength]] {
 			return false
 		}
 	}
 	return true
+}
+
+// Planted is a secret in its line.
+type Planted struct {
+	Secret, Line string
+	// Told is whether a name or a trace tells of the secret.
+	Told bool
+}
+
+// Plant returns n new secrets, each in a line of its own.
+func Plant(random *rand.Rand, n int) []Planted {
+	places := slices.Concat(Untold, Told)
+	planted := make([]Planted, n)
+	for i := range planted {
+		secret, at := New(random), random.IntN(len(places))
+		planted[i] = Planted{Secret: secret, Line: places[at].Line(secret), Told: at >= len(Untold)}
+	}
+	return planted
+}
+
+// Blank returns the lines of all places, with no secret in them.
+func Blank() (lines []string) {
+	for _, place := range slices.Concat(Untold, Told) {
+		lines = append(lines, place.Line(""))
+	}
+	return lines
+}
+
+// Tally counts the secrets that passed. It holds them to what docs/trust.md says.
+type Tally struct {
+	tried  int
+	passed []string
+	faults []string
+}
+
+// Count looks for secrets in what was written.
+func (t *Tally) Count(where string, planted []Planted, written, innocent Index) {
+	const certainFrom = 16
+	for _, p := range planted {
+		if t.tried++; !written.Shows(p.Secret, innocent) {
+			continue
+		}
+		t.passed = append(t.passed, fmt.Sprintf("%s: %s", where, p.Line))
+		if bare := alphanumerics(p.Secret, false); p.Told || len(bare) >= certainFrom && strings.Trim(bare, digits) != "" && written.holds(bare) {
+			t.faults = append(t.faults, fmt.Sprintf("%s: %s", where, p.Line))
+		}
+	}
+}
+
+// Err is nil if no secret passed that a name told of, no long one passed whole, and at most three in a thousand passed at all.
+func (t *Tally) Err() error {
+	switch {
+	case len(t.faults) > 0:
+		return fmt.Errorf("these secrets passed:\n%s", strings.Join(t.faults, "\n"))
+	case t.tried == 0 || 1000*len(t.passed) > 3*t.tried:
+		return errors.New(t.String())
+	}
+	return nil
+}
+
+func (t *Tally) String() string {
+	return fmt.Sprintf("%d of %d secrets passed, whole or in part\n%s", len(t.passed), t.tried, strings.Join(t.passed, "\n"))
 }
 
 func alphanumerics(text string, escaped bool) string {

@@ -93,7 +93,7 @@ func (f *field) split() (suspect bool) {
 		}
 		w := word{span: span{at, end}}
 		w.oddness, w.generated = wordOddness(f.text[at:end])
-		w.generated = w.generated || end-at == 36 && uuid.MatchString(f.text[at:end])
+		w.generated = w.generated || end-at == uuidLength && uuid.MatchString(f.text[at:end])
 		suspect = suspect || w.generated || w.oddness > 0
 		f.words = append(f.words, w)
 		at = end
@@ -110,7 +110,7 @@ func (f *field) judge() {
 		w, text := &f.words[i], f.word(i)
 		after := f.text[w.to:]
 		within = within.locate(f.separator(i), text, after, i == 0)
-		if w.from >= compoundEnd {
+		if w.from >= compoundEnd && (i == 0 || f.words[i-1].firm || f.words[i-1].oddness <= 0 && len(f.word(i-1)) > 2) {
 			compoundEnd = w.from + compoundSize(f.text[w.from:], len(text))
 		}
 		switch {
@@ -139,18 +139,23 @@ func (f *field) isSyntax(i int) bool {
 	case set&upper != 0 && (strings.HasPrefix(after, "@") || strings.HasPrefix(after, "&")) && (i == 0 || before != "="):
 		return false
 	case set&letter == 0:
-		return len(text) > 4 || len(text) > 1 && i > 0 && f.words[i-1].firm && (before == ":" || before == "/" || !strings.HasPrefix(after, "/"))
+		return len(text) > 4 && before != "@" || len(text) > 1 && i > 0 && f.words[i-1].firm && (before == ":" || before == "/" || !strings.HasPrefix(after, "/"))
+	// Random letters make a few short humps by chance.
+	case classesOf(text[1:]).mixesCase() && !f.isAssigned(i):
+		return f.words[i].oddness <= -float32(len(text))
 	case f.words[i].oddness <= plainEnough, len(text) >= shortestSecret && f.words[i].oddness < oddEnough:
 		return true
 	}
 	follows := i > 0 && f.words[i-1].firm
 	isKey := strings.HasPrefix(after, "=") && (before == "?" && follows || before == "&" && f.inQuery && !f.afterSymbol(i) || i == 0 && before == "--")
-	return set&upper == 0 && len(text) <= 4 && (isKey && !f.isPercentEncoded(f.words[i].to) || follows && before == "/" && after == "/")
+	return set&upper == 0 && len(text) <= 4 && (isKey && !f.isPercentEncoded(f.words[i].to) || follows && before == "/" && (after == "/" || after == "?"))
 }
 
 // afterSymbol is whether a symbol stands in the value before word i, which is then no query's: a query encodes them.
 func (f *field) afterSymbol(i int) bool {
-	for i--; i > 0 && !f.words[i].firm; i-- {
+	const farthest = 16
+	least := max(0, i-farthest)
+	for i--; i > least && !f.words[i].firm; i-- {
 		at := strings.IndexAny(f.separator(i), "!#$^*@")
 		if at >= 0 && !f.isPercentEncoded(f.words[i-1].to+at) {
 			return true
@@ -231,15 +236,17 @@ func (f *field) isSecret(first, last int) bool {
 		if total += f.words[i].oddness; i > first && classesOf(f.separator(i))&symbol == 0 {
 			total += joinOddness(set)
 		}
-		// A letter with an accent parts a word, and the parts are no English.
-		if i > first && strings.ContainsFunc(f.separator(i), unicode.IsLetter) {
-			total += joinOddness(set)
-		}
 	}
 	at := f.bounds(first, last)
 	text, _ := unquote(f.line[at.from:at.to])
 	short := at.to-at.from < shortestSecret
 	switch symbols := countSymbols(text); {
+	// Joiners alone around a short word draw a line, or a file's mode.
+	case first == last && set&digit == 0 && !set.mixesCase() && all(text, letter|joiner) && len(f.word(first)) < shortestSecret:
+		return false
+	// A letter with an accent parts a word, and the parts are no English.
+	case set&digit == 0 && strings.ContainsFunc(text, func(r rune) bool { return r > unicode.MaxASCII && unicode.IsLetter(r) }):
+		return false
 	case set&letter == 0, short && (first == last || at.to-at.from < shortestSecret-2 || !set.mixesCase()):
 		return false
 	// A person's password, which is made to pass a rule: both cases, a digit and a symbol.
@@ -276,9 +283,11 @@ func (f *field) widen(first, last, least int) (int, int) {
 	return first, last
 }
 
-func (f *field) isKey(i int) bool {
+func (f *field) isKey(i int) bool { return !classesOf(f.word(i)).mixesCase() && f.isAssigned(i) }
+
+func (f *field) isAssigned(i int) bool {
 	after := strings.TrimPrefix(f.separator(i+1), `"`)
-	return !classesOf(f.word(i)).mixesCase() && (strings.HasPrefix(after, "=") || strings.HasPrefix(after, ":"))
+	return i+1 < len(f.words) && (strings.HasPrefix(after, "=") || strings.HasPrefix(after, ":"))
 }
 
 func (f *field) isPathPart(i int) bool {

@@ -13,6 +13,8 @@ func whole(pattern string) *regexp.Regexp { return regexp.MustCompile(`^(?:` + p
 // longestHostName is that of a host whose name has no parts, as Windows allows it.
 const longestHostName = 15
 
+const uuidLength = 36
+
 const uuidPattern = `[0-9a-fA-F]{8}(?:[-_][0-9a-fA-F]{4}){3}[-_][0-9a-fA-F]{12}`
 
 var (
@@ -26,12 +28,14 @@ var (
 		// AWS's resources and instance types.
 		`(?:i|mi|ami|vol|snap|eni|sg|subnet|vpc|vpce|rtb|nat|igw|tgw|acl|lt|cr|fs|r|eipalloc|attach)-(?:[0-9a-f]{8}|[0-9a-f]{17})`,
 		`[a-z]{1,3}\d[a-z-]{0,6}\.(?:\d*x?large|medium|small|micro|nano|metal)`,
+		// AWS's zones, AKS's images and groups, and kubelet's requests for a certificate.
+		`[a-z]{3,4}\d-az\d|(?:AKS)?(?:Ubuntu|AzureLinux|CBLMariner|Windows)-[Vv]?\d[\w.-]{0,50}|MC_[\w.-]+_[a-z]+\d?|node-csr-[\w-]{43}`,
 		// Disks, network interfaces and systemd's units.
 		`nvme\d+n\d+(?:p\d+)?|en[A-Za-z]\d+(?:[a-z]{1,2}\d+)+|(?:veth|cali|eni|azv|lxc|enx)[0-9a-f]{7,12}|[a-z][a-z0-9_.-]*\.(?:service|slice|scope|mount|device)`,
 		// Volumes that are named after a UID, and events.
 		`(?:pvc-|pod)` + uuidPattern + `|` + uuidPattern + `(?:-[a-z0-9]{1,15})+|[a-z][a-z0-9.]*-[a-z0-9.-]+\.1[0-9a-f]{15}`,
 		// Packages, file modes, and the host names of Windows.
-		`[dl]?r[rwxst-]{2,9}|[a-z0-9][a-z0-9._-]*\.(?:deb|rpm|x86_64|aarch64)|EC2AMAZ-[A-Z0-9]{7}|aks[a-z0-9]{1,6}0000[0-9a-z]{2}`,
+		`[dl]r[rwxst-]{2,9}|[a-z0-9][a-z0-9._-]*\.(?:deb|rpm|x86_64|aarch64)|EC2AMAZ-[A-Z0-9]{7}|aks[a-z0-9]{1,6}0000[0-9a-z]{2}`,
 	}, "|"))
 	// address is of IPv6, of a network card or on a bus.
 	address = regexp.MustCompile(`^[0-9a-fA-F]{1,4}(?:(?:::?[0-9a-fA-F]{1,4}){2,}|::[0-9a-fA-F]{1,4}|:[0-9a-f]{4})\b`)
@@ -69,23 +73,27 @@ func compoundSize(text string, end int) int {
 // isObjectName is whether a word is a name that a person began, and Kubernetes or a cloud ended with short generated parts.
 func isObjectName(word string) bool {
 	const longestPart, suffixLength = 10, 5
-	if !strings.Contains(word, "-") || classesOf(word)&upper != 0 || !is(word[0], lower) {
+	isConstant := strings.Contains(word, "_") && classesOf(word)&lower == 0
+	if !strings.Contains(word, "-") && !isConstant || !is(word[0], letter) || len(word) == uuidLength && uuid.MatchString(word) {
 		return false
 	}
-	written, parts := false, 0
-	var first, last string
-	for part := range strings.FieldsFuncSeq(word, func(r rune) bool { return is(byte(r), joiner) }) {
-		if parts++; parts == 1 {
-			first = part
-		}
-		last = part
-		odd := oddness(part)
-		if len(part) > longestPart && odd >= oddEnough {
+	parts := strings.FieldsFunc(word, func(r rune) bool { return is(byte(r), joiner) })
+	hasSuffix, hasCapitals := len(parts[len(parts)-1]) == suffixLength, classesOf(word)&upper != 0
+	written := false
+	for _, part := range parts {
+		switch odd := oddness(part); {
+		case odd < oddEnough:
+			// Capitals are no part of the names of Kubernetes, so it takes more to believe in a name that has them.
+			written = written || odd <= 2*plainEnough && len(part) > suffixLength && len(parts) > 2 ||
+				!hasCapitals && (odd <= plainEnough || len(part) >= 3 && odd < 0 || part == "ip")
+		case hasCapitals && len(part) >= shortestSecret:
+			return false
+		// Cluster API runs a hash and a suffix together. Neither has a vowel.
+		case len(part) > longestPart && (!hasSuffix || len(part) > longestPart+1+suffixLength || strings.ContainsAny(part, "aeiou")):
 			return false
 		}
-		written = written || odd <= plainEnough || len(part) >= 3 && odd < 0 || part == "ip"
 	}
-	return written || len(last) == suffixLength && (len(first) < suffixLength || oddness(first) < oddEnough)
+	return written || !hasCapitals && hasSuffix && (len(parts[0]) < suffixLength || oddness(parts[0]) < oddEnough)
 }
 
 func isHost(before, word, after string) bool {
@@ -151,6 +159,9 @@ func isLabelled(before, word string) bool {
 		return false
 	case requestLabel.MatchString(phrase):
 		return true
+	// OpenSSL's code for an error.
+	case name == "error" && between == ":":
+		return isHex && len(word) == 8
 	case isUUID:
 		return idLabel.MatchString(name) || ownerLabel.MatchString(name)
 	case isHex && (digestLabel.MatchString(name) || len(word) == 64 && runtimeLabel.MatchString(name) || len(word) >= 32 && idLabel.MatchString(name)):
@@ -184,7 +195,7 @@ func (l location) locate(separator, word, after string, first bool) location {
 		return resourceIDPart
 	case !strings.HasSuffix(separator, "/") || !strings.HasPrefix(after, "/"):
 		return nowhere
-	case strings.EqualFold(word, "subscriptions") && uuid.MatchString(after[1:min(len(after), 37)]), strings.EqualFold(word, "resourceGroups"),
+	case strings.EqualFold(word, "subscriptions") && uuid.MatchString(after[1:min(len(after), 1+uuidLength)]), strings.EqualFold(word, "resourceGroups"),
 		strings.HasPrefix(word, "Microsoft."):
 		return resourceIDPart
 	case (first || len(separator) > 1 && separator != "://") && slices.Contains(systemFolders, word):

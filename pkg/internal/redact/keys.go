@@ -55,7 +55,7 @@ func classify(key string) keyKind {
 		}
 	}
 	switch last := key[strings.LastIndexAny(key, "_-.")+1:]; last {
-	case "pass", "PASS", "pwd", "PWD", "pw", "PW", "creds", "CREDS", "CREDENTIALS", "PAT":
+	case "pass", "PASS", "pwd", "Pwd", "PWD", "pw", "PW", "creds", "CREDS", "CREDENTIALS", "PAT":
 		return settingKey
 	case "KEY":
 		if last != key {
@@ -106,7 +106,7 @@ func mayBeKey(word, after string) bool {
 		case '=', ':', '"', '\'', '\\':
 			return is(word[len(word)-1], letter)
 		default:
-			return word[0] == '-'
+			return word[0] == '-' || word == "password"
 		}
 	}
 	return false
@@ -156,6 +156,12 @@ func (e entry) secret() (from, to int) {
 	isFlag := strings.HasPrefix(e.key, "-") && len(e.key) > 2
 	spaced := sign == "" || strings.TrimRight(m[2], " \t") != m[2]
 	switch {
+	// A netrc file and a sentence put nothing between the two.
+	case sign == "" && e.key == "password" && keyQuote == "" && quote == "":
+		if end := wordEnd(rest, e.before); end >= shortestKnown && all(rest[:end], alphanumeric) && !isCommonWord(rest[:end]) {
+			return from, from + end
+		}
+		return 0, 0
 	case sign == "" && (!isFlag || keyQuote != "" || strings.HasPrefix(rest, "-")):
 		return 0, 0
 	case m[2] == "= " || isFlag && sign == ":":
@@ -173,7 +179,7 @@ func (e entry) secret() (from, to int) {
 	case value == "" || notSecret.MatchString(value) || strings.EqualFold(e.key, "secret") && objectName.MatchString(value):
 		return 0, 0
 	case e.kind == settingKey:
-		if sign == ":" && keyQuote == "" || systemPath.MatchString(value) {
+		if sign == ":" && keyQuote == "" && (!strings.Contains(e.key, "_") || isCommonWord(value)) || systemPath.MatchString(value) {
 			return 0, 0
 		}
 	case sign == ":" && keyQuote == "" && spaced:
@@ -219,17 +225,25 @@ func (e entry) afterColon(rest, value string, quoted bool) int {
 
 // wordEnd returns where an unquoted value ends.
 func wordEnd(text, before string) int {
-	stops := " \t\"'`"
-	if strings.HasSuffix(before, "?") || strings.HasSuffix(before, "&") || strings.HasSuffix(before, "&amp;") {
-		stops += "&<\\"
-	}
+	inQuery := strings.HasSuffix(before, "?") || strings.HasSuffix(before, "&") || strings.HasSuffix(before, "&amp;")
 	for i := range len(text) {
-		if strings.IndexByte(stops, text[i]) >= 0 || text[i] == '\\' && startsEscape(text[i:]) {
+		switch c := text[i]; {
+		case c == ' ', c == '\t', inQuery && strings.IndexByte("&<\\\"'`", c) >= 0,
+			c == '\\' && startsEscape(text[i:]) && (strings.Contains(before[max(0, len(before)-farthestQuote):], `"`) || closes(text[i:])),
+			strings.IndexByte("\"'`", c) >= 0 && closes(text[i:]):
 			return i
 		}
 	}
 	return len(text)
 }
+
+func closes(text string) bool { return closing.MatchString(text[:min(len(text), 64)]) }
+
+// farthestQuote is how far back a quote is looked for, which shows that a backslash begins an escape.
+const farthestQuote = 200
+
+// closing is a quote that ends the text around a value. Any other is part of a password.
+var closing = regexp.MustCompile(`^\\*["'` + "`" + `][\\"')\]}>,.:;]{0,16}(?:$|\s|\\[nr])|^\\*["'][)\]}]{0,8}, ?\\*["'{]|^\\{1,16}$`)
 
 // lineEnd returns where a line that may be escaped inside another ends.
 func lineEnd(text string) int {

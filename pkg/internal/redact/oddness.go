@@ -107,6 +107,9 @@ func runOddness(run string, around classes) float32 {
 		return 0
 	case set&digit != 0 && isTerm(run):
 		return -float32(len(run))
+	// A word may end in its version, as cgroupv2 does.
+	case len(run) > 5 && run[len(run)-2] == 'v' && is(run[len(run)-1], digit) && isCommonWord(run[:len(run)-2]):
+		return -float32(len(run))
 	}
 	model, random := language.Load(), (set | around).randomBits()
 	var written float32

@@ -76,7 +76,6 @@ func (s *stream) line(line string) string {
 	line = s.quoted.redact(line)
 	// One replacement can uncover another, as when it shortens a value to a single word.
 	for range 8 {
-		before := line
 		if s.announced {
 			line = named.overGroup(line, entryValue)
 		}
@@ -87,6 +86,7 @@ func (s *stream) line(line string) string {
 		if line, rest = byTrace(line); rest.linesLeft > 0 {
 			s.quoted = rest
 		}
+		before := line
 		if line = byKey(byContext(escapedLines(line))); s.shapes != nil {
 			line = unnamed.overSpans(line, s.shapes(line))
 		}
@@ -100,9 +100,13 @@ func (s *stream) line(line string) string {
 
 var escapedBreak = regexp.MustCompile(`(?:\\+r)?\\+n|#012`)
 
+func hasEscapedBreak(text string) bool {
+	return strings.Contains(text, `\n`) || strings.Contains(text, "#012")
+}
+
 // escapedLines follows secrets over the lines that JSON or rsyslog escaped into one.
 func escapedLines(line string) string {
-	if !strings.Contains(line, `\n`) && !strings.Contains(line, "#012") {
+	if !hasEscapedBreak(line) {
 		return line
 	}
 	var inner stream

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"math/rand/v2"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -76,6 +77,43 @@ func TestDiagnosticsStay(t *testing.T) {
 			if got := Text(text); got != text {
 				t.Errorf("Text(%q) = %q", text, got)
 			}
+		}
+	}
+}
+
+func TestARecordedBootLosesLittleToShape(t *testing.T) {
+	log, err := os.ReadFile("../../diagnose/testdata/healthy-boot.log")
+	if err != nil {
+		t.Fatal(err)
+	}
+	named, changed := strings.Split(Named(string(log)), "\n"), 0
+	for i, line := range strings.Split(Text(string(log)), "\n") {
+		if line != named[i] {
+			changed++
+			t.Log(line)
+		}
+	}
+	if 100*changed > len(named) {
+		t.Errorf("%d of %d lines lost a word", changed, len(named))
+	}
+}
+
+func TestPatternsSpareOnlyWhatTheyNeed(t *testing.T) {
+	patterns := []Pattern{
+		{Phrases: []string{"xq7z9K2", "ERR_LICENCE", "Vb7Nm1~", "err"}},
+		{Phrases: []string{"rejected"}, Regexp: regexp.MustCompile(`key \S+ rejected in step [0-9a-f]{8}`)},
+	}
+	for text, want := range map[string]string{
+		"got Xq7Z9k2-8f3a9c2e1b":                     "got Xq7Z9k2[REDACTED]",
+		"got ERR_LICENCE_8f3a9c2e1b":                 "got ERR_LICENCE[REDACTED]",
+		"got Vb7Nm1Kc5Hj9":                           "got Vb7Nm1[REDACTED]",
+		"got Kc5ErrHj9Xq7Z9k2":                       "got [REDACTED]",
+		"password=Xq7Z9k2":                           "password=[REDACTED]",
+		"key Kc5Hj9Df2Gs6 rejected in step 8f3a9c2e": "key [REDACTED] rejected in step 8f3a9c2e",
+		"step 8f3a9c2e":                              "step [REDACTED]",
+	} {
+		if got := Text(text, patterns...); got != want || Text(got, patterns...) != got {
+			t.Errorf("Text(%q) = %q", text, got)
 		}
 	}
 }

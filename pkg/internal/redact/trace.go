@@ -3,6 +3,7 @@ package redact
 import (
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -43,8 +44,9 @@ var grammars = []struct {
 }
 
 func grammarOf(command string) grammar {
+	command = path.Base(command)
 	for _, g := range grammars {
-		if g.commands.MatchString(path.Base(command)) {
+		if g.commands.MatchString(command) {
 			return g.grammar
 		}
 	}
@@ -56,17 +58,13 @@ const hostPattern = `(?:(?:[A-Za-z0-9-]+\.)+[a-z]+\.?|[0-9]+(?:\.[0-9]+){3}|[a-z
 var (
 	// traceMark follows the start of a line, a log's prefix, or output that ended in no line feed.
 	traceMark = regexp.MustCompile(`(?:^ *|^[a-z-]+: |\d:\d\d[\d.:+Z-]*,"?|\]:? |\d:\d\d[^ ]* (?:(?:[^ ]+ )?[^ ]+: )?|\})\++ `)
-	// notCommand is an added line of a diff, or a line of a PowerShell error.
-	notCommand = regexp.MustCompile(`^(?:[ -]|[^ =]+:(?: |$)|[^ =']+ +[:=] )`)
 	// joinedLines is a trace of several lines, escaped or run together.
 	joinedLines = regexp.MustCompile(`(?:\\n|#012| \++ .* )\++ `)
 	// afterOutput is what follows the trace in the status of Azure's provisioning extension.
 	afterOutput = regexp.MustCompile(`\\*", ?\\*"Error\\*":`)
-	shellWord   = regexp.MustCompile(`(?:'[^']*'?|\\+.?|[^ '\\])+`)
 	openQuote   = regexp.MustCompile(`^(?:[\w-]+\+?=)?(?:'[^']*'\\+')*'[^']*$`)
 	innerQuote  = regexp.MustCompile(`'\\+''`)
 
-	assignment     = regexp.MustCompile(`^[A-Za-z_]\w*\+?=`)
 	flagWithValue  = regexp.MustCompile(`^--?[a-z][a-z0-9-]*=`)
 	flagName       = whole(`--[a-z][a-z0-9-]*|-[A-Za-z]|-[A-OQ-Za-oq-z][A-Za-z]{1,4}`)
 	credentialFlag = whole(`-[beE]|-[A-Za-z]*[dFHpPuU]|--.*(?:pass|user|token|secret|key|cred|data|header|auth|code|cookie).*`)
@@ -82,7 +80,6 @@ var (
 	imageName   = whole(hostPattern + `/[a-z0-9_./-]+(?::[\w.-]+)?(?:@sha256:[0-9a-f]+)?`)
 	innerScript = whole(`'[^']* [^']*'`)
 	prose       = whole(`[A-Za-z]+(?:[ ,.:;-]+(?:[A-Za-z][a-z]*|[A-Z]{2,5}|[0-9]{1,3}))+[.!]*`)
-	failure     = regexp.MustCompile(`(?i)error|fail|unable|cannot|can.{1,4}t |could not|timed out|refused|denied|not found`)
 
 	scheme    = regexp.MustCompile(`^[a-z][a-z0-9+]*://`)
 	authority = regexp.MustCompile(`^((?:[A-Za-z0-9.-]+|\[[0-9a-f:]+\])(?::[0-9]+)?)(?:[/?#]|$)`)
@@ -91,22 +88,28 @@ var (
 		`(?:(?:mcr|packages)\.microsoft\.com|packages\.aks\.azure\.com|acs-mirror\.azureedge\.net|[a-z]+\.k8s\.io|169\.254\.169\.254)/[\w./:+-]*`)
 )
 
+var failures = []string{"error", "fail", "unable", "cannot", "can't ", `can'\''t `, "could not", "timed out", "refused", "denied", "not found"}
+
+func reportsFailure(text string) bool {
+	text = fold(text)
+	return slices.ContainsFunc(failures, func(word string) bool { return strings.Contains(text, word) })
+}
+
 // byTrace reduces a traced command. If a value that it drops goes on in the next line, rest says how to tell such lines.
 func byTrace(line string) (reduced string, rest continuation) {
-	if !strings.Contains(line, "+ ") {
+	at := commandStart(line)
+	if at == 0 {
 		return line, rest
 	}
-	at := traceMark.FindStringIndex(line)
-	if at == nil {
-		return line, rest
-	}
-	prefix, command, suffix := line[:at[1]], line[at[1]:], ""
+	prefix, command, suffix := line[:at], line[at:], ""
 	// Where a whole log was pasted as one line, the commands cannot be told from their output.
-	if notCommand.MatchString(command) || escapedBreak.MatchString(prefix) || joinedLines.MatchString(command) {
+	if isNoCommand(command) || hasEscapedBreak(prefix) || strings.Contains(command, "+ ") && joinedLines.MatchString(command) {
 		return line, rest
 	}
-	if end := afterOutput.FindStringIndex(command); end != nil {
-		command, suffix = command[:end[0]], command[end[0]:]
+	if strings.Contains(command, `"Error`) {
+		if end := afterOutput.FindStringIndex(command); end != nil {
+			command, suffix = command[:end[0]], command[end[0]:]
+		}
 	}
 	command, open := reduceCommand(command, start)
 	if open && suffix == "" {
@@ -115,15 +118,60 @@ func byTrace(line string) (reduced string, rest continuation) {
 	return prefix + command + suffix, rest
 }
 
+// commandStart returns where the command of a traced line starts, or zero.
+func commandStart(line string) int {
+	first := strings.Index(line, "+ ")
+	if first < 0 {
+		return 0
+	}
+	if before := strings.TrimRight(line[:first], "+"); before == "" || strings.HasSuffix(before, "]: ") {
+		return first + len("+ ")
+	}
+	if at := traceMark.FindStringIndex(line); at != nil {
+		return at[1]
+	}
+	return 0
+}
+
+// isNoCommand is whether what follows a plus is an added line of a diff, or a line of a PowerShell error.
+func isNoCommand(text string) bool {
+	name, rest, _ := strings.Cut(text, " ")
+	rest = strings.TrimLeft(rest, " ")
+	return text != "" && (name == "" || name[0] == '-') ||
+		!strings.Contains(name, "=") && (len(name) > 1 && strings.HasSuffix(name, ":") ||
+			!strings.Contains(name, "'") && (strings.HasPrefix(rest, ": ") || strings.HasPrefix(rest, "= ")))
+}
+
+// shellWords splits a command at the spaces that are neither quoted nor escaped.
+func shellWords(command string) (words []string) {
+	from, quoted := 0, false
+	for i := 0; i < len(command); i++ {
+		switch c := command[i]; {
+		case c == '\'':
+			quoted = !quoted
+		case quoted:
+		case c == '\\':
+			i = len(command) - len(strings.TrimLeft(command[i:], `\`))
+		case c == ' ':
+			if i > from {
+				words = append(words, command[from:i])
+			}
+			from = i + 1
+		}
+	}
+	if from < len(command) {
+		words = append(words, command[from:])
+	}
+	return words
+}
+
 // reduceCommand also returns whether it dropped a last word whose quote is still open.
 func reduceCommand(command string, g grammar) (reduced string, open bool) {
-	var words []string
+	words := shellWords(command)
 	previous := ""
-	for _, word := range shellWord.FindAllString(command, -1) {
-		var kept string
-		kept, g = reduceWord(word, previous, g)
-		words = append(words, kept)
-		previous, open = word, kept != word && openQuote.MatchString(word)
+	for i, word := range words {
+		words[i], g = reduceWord(word, previous, g)
+		previous, open = word, i == len(words)-1 && words[i] != word && strings.Contains(word, "'") && openQuote.MatchString(word)
 	}
 	return strings.Join(words, " "), open
 }
@@ -138,10 +186,10 @@ func reduceWord(word, previous string, g grammar) (string, grammar) {
 		return word, g
 	case strings.Trim(word, "+") == "":
 		return word, start
-	case previous == "--kubelet-extra-args", kubeletSetting.MatchString(bare):
+	case previous == "--kubelet-extra-args", isKubeletSetting(bare):
 		return word, kubelet
-	case (g == start || g == assigned || g == runner) && assignment.MatchString(bare):
-		return reduceValue(assignment.FindString(bare), bare), assigned
+	case (g == start || g == assigned || g == runner) && assignment(bare) != "":
+		return reduceValue(assignment(bare), bare), assigned
 	case g == start && (commandName.MatchString(bare) || constant.MatchString(bare)):
 		return word, grammarOf(bare)
 	case g == start:
@@ -152,7 +200,7 @@ func reduceWord(word, previous string, g grammar) (string, grammar) {
 		return word, grammarOf(bare)
 	case flagName.MatchString(bare), systemPath.MatchString(bare):
 		return word, g
-	case credentialFlag.MatchString(previous) && !scheme.MatchString(bare):
+	case strings.HasPrefix(previous, "-") && credentialFlag.MatchString(previous) && !scheme.MatchString(bare):
 		return sealFor(previous).over(bare), g
 	}
 	return reduceOperand(word, bare, g)
@@ -165,6 +213,24 @@ func unquoteShell(word string) string {
 		return word
 	}
 	return shellQuotes.Replace(word)
+}
+
+// assignment returns the variable that a word sets, with its sign, or "".
+func assignment(word string) string {
+	end := skip(word, 0, alphanumeric|joiner)
+	if name := word[:end]; end == 0 || is(name[0], digit) || strings.ContainsAny(name, "-.") {
+		return ""
+	}
+	for _, sign := range []string{"=", "+="} {
+		if strings.HasPrefix(word[end:], sign) {
+			return word[:end+len(sign)]
+		}
+	}
+	return ""
+}
+
+func isKubeletSetting(word string) bool {
+	return (strings.Contains(word, "KUBELET") || strings.Contains(word, "ubelet")) && kubeletSetting.MatchString(word)
 }
 
 // sealFor returns the seal for the value of a variable or a flag.
@@ -190,7 +256,7 @@ func reduceOperand(word, bare string, g grammar) (string, grammar) {
 	case g == verbs && unitName.MatchString(bare),
 		(g == network || g == pull) && hostName.MatchString(bare),
 		g == pull && imageName.MatchString(bare),
-		g == echo && prose.MatchString(bare) && failure.MatchString(bare):
+		g == echo && prose.MatchString(bare) && reportsFailure(bare):
 		return word, g
 	case g == network && hostName.MatchString(host):
 		return reduceURL(bare), g
@@ -203,7 +269,7 @@ func reduceOperand(word, bare string, g grammar) (string, grammar) {
 // reduceValue reduces the value in a word that starts with name, which ends in "=".
 func reduceValue(name, word string) string {
 	switch value := word[len(name):]; {
-	case constant.MatchString(value), systemPath.MatchString(value), hostVariable.MatchString(name) && hostName.MatchString(value):
+	case constant.MatchString(value), systemPath.MatchString(value), strings.ContainsAny(value, ".:") && hostName.MatchString(value) && hostVariable.MatchString(name):
 		return word
 	case scheme.MatchString(value):
 		return name + reduceURL(value)
@@ -268,14 +334,14 @@ func (c *continuation) redact(line string) string {
 	if !found {
 		return line
 	}
-	if traceMark.MatchString(line) {
+	if commandStart(line) > 0 {
 		c.linesLeft = 0
 		return line
 	}
-	if strings.Count(innerQuote.ReplaceAllString(value, ""), "'")%2 == 1 {
+	if strings.Contains(value, "'") && strings.Count(innerQuote.ReplaceAllString(value, ""), "'")%2 == 1 {
 		c.linesLeft = 0
 	}
-	if failure.MatchString(value) {
+	if isPlaceholder(strings.TrimSpace(value)) || reportsFailure(value) {
 		return line
 	}
 	return strings.TrimLeft(before+c.tag+" "+unnamed.over(strings.TrimSpace(value)), " ")
