@@ -1,6 +1,7 @@
 package redact
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 )
@@ -224,7 +225,9 @@ func (f *field) isPunctuated(first, last int) bool {
 func (f *field) isSecret(first, last int) bool {
 	const symbolBits = 5
 	// What was left around it as the log's punctuation may as well be part of a short password.
-	if f.inLine(f.words[last].to+len(f.separator(last+1)))-f.inLine(f.words[first].from-len(f.separator(first))) < shortestSecret {
+	from, to := f.words[first].from-len(f.separator(first)), f.words[last].to+len(f.separator(last+1))
+	around := f.text[from:to]
+	if f.inLine(to)-f.inLine(from) < shortestSecret {
 		return false
 	}
 	set := classesOf(f.text[f.words[first].from:f.words[last].to])
@@ -247,14 +250,29 @@ func (f *field) isSecret(first, last int) bool {
 	// A letter with an accent parts a word, and the parts are no English.
 	case set&digit == 0 && strings.ContainsFunc(text, func(r rune) bool { return r > unicode.MaxASCII && unicode.IsLetter(r) }):
 		return false
-	case set&letter == 0, short && (first == last || at.to-at.from < shortestSecret-2 || !set.mixesCase()):
+	case set&letter == 0:
 		return false
+	case set.mixesCase() && total > 2*plainEnough && len(around) <= 12 && kindsOfPunctuation(around) >= 3:
+		return true
+	case short:
+		return set.mixesCase() && at.to-at.from >= shortestSecret-2 && total+symbolBits*float32(symbols) >= 3*oddEnough
 	// A person's password, which is made to pass a rule: both cases, a digit and a symbol.
 	case set&alphanumeric == alphanumeric && len(text) <= 32 && strings.ContainsAny(text[1:], "!@#$%^&*"):
 		return true
 	default:
 		return total+symbolBits*float32(symbols) >= oddEnough
 	}
+}
+
+// kindsOfPunctuation leaves out what logs put around any value.
+func kindsOfPunctuation(text string) int {
+	var kinds []rune
+	for _, c := range text {
+		if c < unicode.MaxASCII && !is(byte(c), alphanumeric) && !strings.ContainsRune(`"':=,.`, c) && !slices.Contains(kinds, c) {
+			kinds = append(kinds, c)
+		}
+	}
+	return len(kinds)
 }
 
 // countSymbols counts a row of like symbols once, since logs draw with them.

@@ -21,8 +21,8 @@ var (
 	uuid = whole(uuidPattern)
 	// harmlessForm has the words that their own structure tells.
 	harmlessForm = whole(strings.Join([]string{
-		// Versions, and addresses in memory.
-		`(?:v|go)?\d+\.\d+(?:[.-][0-9a-z_]{1,14})*|0x[0-9a-fA-F]{1,16}(?:-0x[0-9a-fA-F]{1,16})?`,
+		// Dates, versions, and addresses in memory.
+		`\d\d-[A-Z][a-z]{2}-\d{4}|(?:v|go)?\d+\.\d+(?:[.-][0-9a-z_]{1,14})*|0x[0-9a-fA-F]{1,16}(?:-0x[0-9a-fA-F]{1,16})?`,
 		// Error codes, cipher suites and Azure's sizes.
 		`[A-Z]{2,6}\d{5,7}|(?:TLS|ECDHE)[-_][A-Z0-9_-]+|(?i:standard)_?[A-Za-z]{1,4}\d*(?:[a-z0-9-]{0,10}|[A-Za-z0-9]{0,10}Family)(?:_[A-Za-z0-9]{1,6}){0,3}`,
 		// AWS's resources and instance types.
@@ -34,8 +34,10 @@ var (
 		`nvme\d+n\d+(?:p\d+)?|en[A-Za-z]\d+(?:[a-z]{1,2}\d+)+|(?:veth|cali|eni|azv|lxc|enx)[0-9a-f]{7,12}|[a-z][a-z0-9_.-]*\.(?:service|slice|scope|mount|device)`,
 		// Volumes that are named after a UID, and events.
 		`(?:pvc-|pod)` + uuidPattern + `|` + uuidPattern + `(?:-[a-z0-9]{1,15})+|[a-z][a-z0-9.]*-[a-z0-9.-]+\.1[0-9a-f]{15}`,
+		// A scale set's machines, which Azure numbers in capitals and Kubernetes in lower case.
+		`[A-Za-z][\w-]{0,50}-vmss_?[0-9A-Za-z]{1,6}`,
 		// Packages, file modes, and the host names of Windows.
-		`[dl]r[rwxst-]{2,9}|[a-z0-9][a-z0-9._-]*\.(?:deb|rpm|x86_64|aarch64)|EC2AMAZ-[A-Z0-9]{7}|aks[a-z0-9]{1,6}0000[0-9a-z]{2}`,
+		`[dl]r[rwxst-]{2,9}|[a-z0-9][a-z0-9._-]*\.(?:deb|rpm|x86_64|aarch64)|EC2AMAZ-[A-Z0-9]{7}|aks[a-z0-9]{1,6}000[0-9A-Za-z]{3}`,
 	}, "|"))
 	// address is of IPv6, of a network card or on a bus.
 	address = regexp.MustCompile(`^[0-9a-fA-F]{1,4}(?:(?:::?[0-9a-fA-F]{1,4}){2,}|::[0-9a-fA-F]{1,4}|:[0-9a-f]{4})\b`)
@@ -88,8 +90,8 @@ func isObjectName(word string) bool {
 				!hasCapitals && (odd <= plainEnough || len(part) >= 3 && odd < 0 || part == "ip")
 		case hasCapitals && len(part) >= shortestSecret:
 			return false
-		// Cluster API runs a hash and a suffix together. Neither has a vowel.
-		case len(part) > longestPart && (!hasSuffix || len(part) > longestPart+1+suffixLength || strings.ContainsAny(part, "aeiou")):
+		// Cluster API runs a hash and a suffix together.
+		case len(part) > longestPart && (!hasSuffix || len(part) > longestPart+1+suffixLength):
 			return false
 		}
 	}
@@ -134,6 +136,8 @@ var (
 	digestLabel  = regexp.MustCompile(`(?i)(?:sha-?\d+|md5|digest|checksum|hash|commit|revision|fingerprint|thumbprint|serial|keysig|no_pubkey)$`)
 	runtimeLabel = regexp.MustCompile(`(?i)(?:containerd?|sandbox|task|cri-o|docker)$`)
 	hostLabel    = regexp.MustCompile(`(?i)(?:node|nodeclaim|machine|host|pod|computer)(?:s|-?name)?$|^lookup$`)
+	// keyVaultBefore is the ID of a key or a secret in Azure's Key Vault, before its version.
+	keyVaultBefore = regexp.MustCompile(`\.vault\.azure\.\w+/\w+/[\w-]+/$`)
 	// imageBefore is an image's registry and repository, before its tag.
 	imageBefore = regexp.MustCompile(`(?:^|[\s"'=])[a-z0-9-]+(?:\.[a-z0-9-]+)+(?::\d+)?(?:/[a-z0-9._-]+)+:$|/manifests/$`)
 )
@@ -143,6 +147,9 @@ func isLabelled(before, word string) bool {
 	set := classesOf(word)
 	if !set.mixesCase() && len(word) <= 64 && (strings.HasSuffix(before, ":") || strings.HasSuffix(before, "s/")) && imageBefore.MatchString(tail(before, 200)) {
 		return true
+	}
+	if strings.HasSuffix(before, "/") && keyVaultBefore.MatchString(tail(before, 200)) {
+		return len(word) == 32 && set&pastHex == 0
 	}
 	m := label.FindStringSubmatch(tail(before, 48))
 	if m == nil {
@@ -167,7 +174,8 @@ func isLabelled(before, word string) bool {
 	case isHex && (digestLabel.MatchString(name) || len(word) == 64 && runtimeLabel.MatchString(name) || len(word) >= 32 && idLabel.MatchString(name)):
 		return true
 	}
-	return len(word) <= longestHostName && set&upper == 0 && (between != " " || name == "lookup") && hostLabel.MatchString(name)
+	hasParts := strings.Contains(word, "-") && len(word) <= 63
+	return !set.mixesCase() && (hasParts || len(word) <= longestHostName && (between != " " || name == "lookup")) && hostLabel.MatchString(name)
 }
 
 func tail(text string, n int) string { return text[max(0, len(text)-n):] }

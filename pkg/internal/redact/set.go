@@ -11,8 +11,8 @@ import (
 // Every text goes through Name, Text or Lines, and when all have, through Finish.
 type Set struct {
 	patterns []Pattern
-	// taken holds what Name returned, since thousands of objects may share a source.
-	taken map[string]string
+	// taken and texts hold what Name and Text returned, since thousands of objects say the same.
+	taken, texts map[string]string
 	// names holds the words of names that look generated.
 	names map[string]bool
 	// known lists the named secrets by how they start.
@@ -32,7 +32,8 @@ const (
 // NewSet returns an empty Set.
 func NewSet(spare ...Pattern) *Set {
 	return &Set{
-		patterns: spare, taken: map[string]string{}, names: map[string]bool{}, known: map[[shortestKnown]byte][]string{}, numbers: map[string]int{},
+		patterns: spare, taken: map[string]string{}, texts: map[string]string{},
+		names: map[string]bool{}, known: map[[shortestKnown]byte][]string{}, numbers: map[string]int{},
 	}
 }
 
@@ -62,7 +63,14 @@ func looksLikeName(text string) bool {
 }
 
 // Text takes a text of any number of lines.
-func (s *Set) Text(text string) string { return s.Lines()(text) }
+func (s *Set) Text(text string) string {
+	taken, ok := s.texts[text]
+	if !ok {
+		taken = s.Lines()(text)
+		s.texts[text] = taken
+	}
+	return taken
+}
 
 // Lines returns a function that takes the lines of one file in turn.
 func (s *Set) Lines() func(line string) string {

@@ -372,6 +372,11 @@ kept:
 - 'workers-9bq4d default-zzxkq np1-8w2xq'
 - 'KarpenterNodeRole-prod-eu1 AmazonEKS_CNI_Policy AmazonEC2ContainerRegistryReadOnly sts:AssumeRoleWithWebIdentity'
 - 'open C:\k\node.txt: denied'
+- node="aks-userpool2-38104527-vmss00001K"
+- Machine prod-md-0-7f9c4d8b6xk2lqp-w9z4t has no NodeRef
+- node xq7-z9k2p4-w8 not found
+- cannot use https://kv.vault.azure.net/keys/disks/0123456789abcdef0123456789abcdef
+- resize2fs 1.46.2 (28-Feb-2021)
 
 # A traced command is reduced to "want", or left whole if there is none.
 traces:
