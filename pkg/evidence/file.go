@@ -18,7 +18,7 @@ const (
 )
 
 // fullSample is what is kept of a larger text while memory is plentiful.
-var fullSample = sample.Budget{Edge: 256 << 10, Classes: 8 << 20}
+var fullSample = sample.Budget{Edge: 256 << 10, Classes: 16 << 20}
 
 // NewFile turns text in any encoding into plain lines, which are redacted with their bundle. Of a large text it keeps
 // the head, the tail and the lines that sieve picks. The sieve may be nil.

@@ -143,13 +143,24 @@ func TestAHostThatLogsNothingOfUseInALargeJournal(t *testing.T) {
 	}
 }
 
-func TestMoreHostsThanCanBeFollowedAreNotHealthy(t *testing.T) {
-	boots := newBoots(rand.New(rand.NewPCG(*seed, 0)), 500)
-	// Each of its lines is of a kind that all the others log too.
-	boots[400] = boots[400].before("Successfully registered")
-	if f := diagnoseFiles(t, saved.LogForms[0].Write(slices.Concat(boots...))); f.Reason != api.ReasonUndetermined {
-		t.Errorf("got %s: %s", f.Reason, f.Message)
+func TestMoreHostsThanCanBeFollowed(t *testing.T) {
+	boots := make([]boot, 600)
+	for i := range boots {
+		b := newBoot(fmt.Sprint("worker", i), 0)
+		// They boot side by side, and each gets past an error that comes before the room runs out.
+		early := b.before("Kubelet version")
+		boots[i] = append(early.then(0, "kubelet", `E kubelet_node_status.go:107] "Unable to register node with API server" err="Unauthorized" node="HOST"`), b[len(early):]...)
 	}
+	check := func(want api.Reason, mentions string) {
+		all := slices.Concat(boots...)
+		slices.SortStableFunc(all, func(a, b saved.Entry) int { return a.Time.Compare(b.Time) })
+		if f := diagnoseFiles(t, saved.LogForms[0].Write(all)); f.Reason != want || !strings.Contains(f.Message, mentions) {
+			t.Errorf("want %s, got %s: %s", want, f.Reason, f.Message)
+		}
+	}
+	check(api.ReasonUndetermined, "more nodes")
+	boots[400] = failures[1].of(boots[400], nil)
+	check(api.ReasonKubeletFlagUnknown, boots[400][0].Host)
 }
 
 var packers = []func(io.Writer) io.WriteCloser{

@@ -23,6 +23,8 @@ type slot struct {
 	// position counts lines as they arrive. Several may share a number.
 	position, number int
 	text             []byte
+	// host is set only in the head.
+	host uint64
 }
 
 // run is the lines of one shape.
@@ -52,28 +54,32 @@ func (p *purse) fill(s *slot, position, number int, text []byte) {
 	*p -= purse(cap(s.text) - before)
 }
 
-// hostClass keeps hosts apart, so that one node's lines cannot stand in for another's.
-type hostClass struct{ host, class uint64 }
+// host is what is kept of one host's lines, so that one node's cannot stand in for another's.
+type host struct {
+	classes map[uint64]*[]run
+	// novel is set once it has been the first to show a class.
+	novel bool
+}
 
 type keeper struct {
 	seen       int
 	overflowed bool
 	head, tail []slot
-	classes    map[hostClass]*[]run
-	// hosts are those that are followed, and known holds the classes that any of them has shown.
-	hosts, known map[uint64]bool
-	// reserve is what a new class may take beyond forClasses. Twice that is held back from further hosts.
-	reserve purse
+	// hosts holds nil for one that was given up, and known the classes that any has shown.
+	hosts map[uint64]*host
+	known map[uint64]bool
 	// Variety within the known classes has its own purse, so that it cannot crowd out a new class.
 	forHead, forTail, forClasses, forShapes purse
+	// reserve is the part of forClasses that is held back for novel hosts.
+	reserve purse
 }
 
 func newKeeper(budget Budget) *keeper {
 	return &keeper{
-		tail:    make([]slot, min(edgeLines, budget.Edge/minKept)),
-		classes: map[hostClass]*[]run{}, hosts: map[uint64]bool{}, known: map[uint64]bool{}, reserve: purse(budget.Classes / 8),
+		tail:  make([]slot, min(edgeLines, budget.Edge/minKept)),
+		hosts: map[uint64]*host{}, known: map[uint64]bool{},
 		forHead: purse(budget.Edge), forTail: purse(budget.Edge),
-		forClasses: purse(budget.Classes * 5 / 8), forShapes: purse(budget.Classes / 4),
+		forClasses: purse(budget.Classes * 3 / 4), forShapes: purse(budget.Classes / 4), reserve: purse(budget.Classes / 4),
 	}
 }
 
@@ -86,14 +92,14 @@ func (k *keeper) take(b *batch) {
 		start = line.end
 		k.seen++
 		if k.seen <= edgeLines && k.forHead > 0 {
-			k.head = append(k.head, slot{})
+			k.head = append(k.head, slot{host: line.host})
 			k.forHead.fill(&k.head[len(k.head)-1], k.seen, line.number, text)
 		}
 		if len(b.lines)-i <= len(k.tail) {
 			k.forTail.fill(&k.tail[k.seen%len(k.tail)], k.seen, line.number, text)
 		}
 		// A host that logs nothing of use may be a node that got nowhere.
-		if line.class != 0 || line.isOtherHost && !k.hosts[line.host] {
+		if line.class != 0 || line.isOtherHost && k.hosts[line.host] == nil {
 			k.add(line, text)
 		}
 	}
@@ -101,16 +107,10 @@ func (k *keeper) take(b *batch) {
 }
 
 func (k *keeper) add(line classified, text []byte) {
-	runs := k.classes[hostClass{line.host, line.class}]
+	runs := k.runsOf(line)
 	if runs == nil {
-		// Once room is short, a host is followed only from a line of a class that no other has shown.
-		isNew := !k.known[line.class]
-		if k.forClasses <= 0 && !isNew || k.forClasses <= -k.reserve || !k.hosts[line.host] && !isNew && k.forClasses < 2*k.reserve {
-			k.overflowed = true
-			return
-		}
-		runs = new([]run)
-		k.classes[hostClass{line.host, line.class}], k.hosts[line.host], k.known[line.class] = runs, true, true
+		k.overflowed = true
+		return
 	}
 	at := 0
 	for at < len(*runs) && (*runs)[at].shape != line.shape {
@@ -130,6 +130,53 @@ func (k *keeper) add(line classified, text []byte) {
 		from.fill(&r.last, k.seen, line.number, text)
 	}
 	r.count++
+}
+
+// runsOf returns nil if there is no room for a line. A host is then given up whole, since its errors without the lines that end them would mislead.
+// It is followed again from a line of a class that no other has shown.
+func (k *keeper) runsOf(line classified) *[]run {
+	h, met := k.hosts[line.host]
+	if h != nil && h.classes[line.class] != nil {
+		return h.classes[line.class]
+	}
+	novel := !k.known[line.class]
+	switch isKept := novel || h != nil && h.novel; {
+	case isKept && k.forClasses <= 0, !isKept && met && h == nil:
+		return nil
+	case !isKept && k.forClasses <= k.reserve:
+		k.giveUp(line.host)
+		return nil
+	case h == nil:
+		h = &host{classes: map[uint64]*[]run{}}
+	}
+	k.hosts[line.host], k.known[line.class], h.novel, h.classes[line.class] = h, true, h.novel || novel, new([]run)
+	return h.classes[line.class]
+}
+
+func (k *keeper) giveUp(name uint64) {
+	if h := k.hosts[name]; h != nil {
+		for _, runs := range h.classes {
+			for i, r := range *runs {
+				if i == 0 {
+					k.forClasses += r.first.cost() + r.last.cost()
+				} else {
+					k.forShapes += r.first.cost() + r.last.cost()
+				}
+			}
+		}
+	}
+	// What only looks like a host must not fill the map.
+	const mostHosts = 100_000
+	if k.hosts[name] != nil || len(k.hosts) < mostHosts {
+		k.hosts[name] = nil
+	}
+}
+
+func (s slot) cost() purse {
+	if s.text == nil {
+		return 0
+	}
+	return purse(slotCost + cap(s.text))
 }
 
 // makeRoom returns the index of the run that takes a line of a new shape.
@@ -161,16 +208,22 @@ func (k *keeper) result() []plain.Line {
 		repeats int
 	}
 	var all []kept
-	for _, s := range slices.Concat(k.head, k.tail) {
+	head := slices.DeleteFunc(k.head, func(s slot) bool {
+		h, met := k.hosts[s.host]
+		return met && h == nil
+	})
+	for _, s := range slices.Concat(head, k.tail) {
 		if s.position > 0 {
 			all = append(all, kept{slot: s})
 		}
 	}
-	for _, runs := range k.classes {
-		for _, r := range *runs {
-			all = append(all, kept{slot: r.first})
-			if r.count > 1 {
-				all = append(all, kept{r.last, r.count - 2})
+	for _, h := range k.hosts {
+		for _, runs := range cmp.Or(h, &host{}).classes {
+			for _, r := range *runs {
+				all = append(all, kept{slot: r.first})
+				if r.count > 1 {
+					all = append(all, kept{r.last, r.count - 2})
+				}
 			}
 		}
 	}
