@@ -128,7 +128,7 @@ const (
 
 // Reasons that are not causes.
 const (
-	// ReasonHealthy means that the evidence shows a node that joined.
+	// ReasonHealthy means that everything was read, and that every node in it was Ready at the last sight of it.
 	ReasonHealthy Reason = "Healthy"
 	// ReasonUndetermined means that the evidence shows no cause.
 	ReasonUndetermined Reason = "Undetermined"

@@ -26,7 +26,7 @@ A finding gives the fix for the node's platform where that is known, and sometim
 
 var notCauses = []*rules.Cause{
 	notCause(api.ReasonUndetermined,
-		"The evidence shows no cause. The message says how far the node got, quotes the errors that no rule explains, and lists what could not be read.",
+		"The evidence shows no cause. The message says how far the node got, or since when it has been unready, quotes the errors that no rule explains, and lists what could not be read.",
 		"Read the quoted errors, and the rest of the evidence with `nodeclaim-doctor diagnose --logs`.",
 		"Mend what the quoted errors name. A [rule of your own](rules.md) can name the cause next time."),
 	notCause(api.ReasonEvidenceUnavailable,
@@ -35,7 +35,7 @@ var notCauses = []*rules.Cause{
 		"Grant the permission or change the setting that the message names. Meanwhile, collect the node's logs yourself and run "+
 			"`nodeclaim-doctor diagnose` on them."),
 	notCause(api.ReasonHealthy,
-		"The evidence shows a node that joined. Warnings, such as a deprecated flag, may come with it.",
+		"Everything was read, and every node in it joined and was Ready at the last sight of it. Warnings, such as a deprecated flag, may come with it.",
 		"`kubectl get node NAME` shows it Ready.",
 		"Nothing is broken. Act on any warnings before the next upgrade."),
 }
