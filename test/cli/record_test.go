@@ -45,6 +45,11 @@ func testRecord(s stage) {
 	s.diagnose("diagnosis/flag", "-o", "markdown", "--logs").prints(
 		"# Incident report", "- **Owner:** `NodePool saved`", "- **Changed:** `Kubernetes 1.33.5 -> 1.34.3`", "## `KubeletFlagUnknown`",
 		"## Proof ```text journal/kubelet:", "## Fix ```text Remove the flag. ```", "### `journal/kubelet` (`12 lines`)")
+	s.record("leaky", "saved", "", func(d *v1alpha1.Diagnosis) {
+		d.Status.Finding.Message, d.Status.Finding.Fix = "It rejected Vb7Nm1Kc5Hj9.", "Renew Vb7Nm1Kc5Hj9."
+		d.Status.Evidence = []byte(`{"formatVersion":1,"files":[{"name":"log","lines":[{"number":1,"text":"sent Vb7Nm1Kc5Hj9"}]}]}`)
+	})
+	s.diagnose("diagnosis/leaky", "--logs").prints("It rejected [REDACTED].", "Renew [REDACTED].", "sent [REDACTED-1]")
 	s.diagnose("diagnosis/older").prints("KubeletFlagUnknown", "With these rules, the kept evidence gives")
 	s.record("own", "saved", sealedBoot(3), func(d *v1alpha1.Diagnosis) { d.Spec.Reason = "VaultSealed" })
 	run(t, map[string]string{"vault.yaml": manualsRule(t)}, "diagnosis/own", "--rules", "vault.yaml", "--kubeconfig", s.Kubeconfig).
