@@ -35,7 +35,7 @@ func (b *Bundle) Shrink(maxSavedBytes int, keep Keep) *Bundle {
 	files := prioritize(c.Files, keep)
 	c.Files = nil
 
-	for level := range priorities {
+	for level := ordinary; level < priorities; level++ {
 		entries := max(len(files), len(c.Objects), len(c.Events), len(c.Gaps), 64)
 		for _, file := range files {
 			entries = max(entries, len(file.at[level]))

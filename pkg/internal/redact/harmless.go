@@ -195,7 +195,7 @@ func (l location) locate(separator, word, after string, first bool) location {
 	switch {
 	// Undoing escapes makes a line break of the \n in C:\node.
 	case l == windowsPathPart && strings.Trim(separator, "\\\n:") == "",
-		len(word) == 1 && strings.Contains("CDcd", word) && (first || len(separator) > 1) && (strings.HasPrefix(after, `:\`) || strings.HasPrefix(after, ":\n")):
+		len(word) == 1 && strings.ContainsAny(word, "CDcd") && (first || len(separator) > 1) && (strings.HasPrefix(after, `:\`) || strings.HasPrefix(after, ":\n")):
 		return windowsPathPart
 	case l != nowhere && separator != "" && strings.Trim(separator, "/.:@~_-*") == "" && (l == resourceIDPart || separator[0] != ':'):
 		return l

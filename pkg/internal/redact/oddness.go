@@ -165,7 +165,7 @@ var units = strings.Fields("T Z ns us ms s m h d min k K M G Ki Mi Gi Ti kB KB M
 func isQuantity(run string) bool {
 	for at := 0; at < len(run); {
 		from := skip(run, at, digit)
-		if at = skip(run, from, letter); at > from && (!slices.Contains(units, run[from:at]) || at < len(run) && !strings.Contains("Thmx", run[from:at])) {
+		if at = skip(run, from, letter); at > from && (!slices.Contains(units, run[from:at]) || at < len(run) && (at-from > 1 || !strings.ContainsAny(run[from:at], "Thmx"))) {
 			return false
 		}
 	}
