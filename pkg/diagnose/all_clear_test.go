@@ -56,6 +56,11 @@ func TestHealthyNeedsReadyAtTheLastSight(t *testing.T) {
 	})
 }
 
+func TestAnExportsUnknownErrorIsQuoted(t *testing.T) {
+	const export = `{"events": [{"logStreamName": "web-0", "timestamp": 1798884001000, "message": "enrolment failed: no seats are left"}]}`
+	run(t, []scenario{{name: "of no known program", reason: api.ReasonUndetermined, mentions: []string{"no seats are left"}, bundle: saved(t, export)}})
+}
+
 func TestHealthyNeedsEverythingRead(t *testing.T) {
 	b := logs(wholeBoot("web-0"))
 	b.Gaps = []evidence.Gap{{What: "today.log", Why: "permission denied"}}

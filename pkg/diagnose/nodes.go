@@ -45,6 +45,9 @@ func mostUrgent(matcher *match.Matcher, all read.Evidence) (chosen answer, bysta
 			bystanders = append(bystanders, a)
 		}
 	}
+	if len(nodes) == 0 && len(all.Machine.Lines) == 0 {
+		nodes, bystanders = bystanders, nil
+	}
 	if !slices.ContainsFunc(nodes, (*analysis).IsMachine) && (all.Machine.Writers&read.OnMachine != 0 || len(nodes) == 0) {
 		nodes = append(nodes, analyse(matcher, all.Machine))
 	}

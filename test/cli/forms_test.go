@@ -63,7 +63,9 @@ func testKubectlsForms(s stage) {
 		}
 	}
 	check(v1alpha1.ReasonHealthy, "Ready")
-	create(failing, func(m saved.Machine) { m.SetReady(corev1.ConditionUnknown, "NodeStatusUnknown", "Kubelet stopped posting node status.") })
+	create(failing, func(m saved.Machine) {
+		m.SetReady(corev1.ConditionUnknown, "NodeStatusUnknown", "Kubelet stopped posting node status.")
+	})
 	name := fmt.Sprintf("aks-web-n%05d", failing)
 	check(v1alpha1.ReasonUndetermined, name)
 

@@ -132,23 +132,21 @@ var signs = []sign{
 
 // lineLapse returns the first line of a run that nothing has ended.
 func (s *State) lineLapse(sign sign) *Lapse {
-	var lines, ends []*read.Line
+	var lines []*read.Line
+	ends := latestLines{inSource: map[*read.Source]*read.Line{}, inTable: map[string]*read.Line{}}
 	for _, sighting := range s.sightings {
 		switch {
 		case sighting.Weak || sighting.Restated:
 		case sighting.Shows&sign.shows != 0 && (sign.writers == 0 || sighting.Writer&sign.writers != 0):
 			lines = append(lines, sighting.Line)
 		case sighting.Shows&sign.endedBy != 0:
-			ends = append(ends, sighting.Line)
+			ends.add(sighting.Line)
 		}
 	}
-	// Only the latest end of each source can be the one that follows a line.
-	slices.Reverse(ends)
-	ends = slices.CompactFunc(ends, func(a, b *read.Line) bool { return a.Source == b.Source && !b.Time.After(a.Time) })
 	stated := s.readinesses()
 	var run []*read.Line
 	for _, l := range lines {
-		if !s.statedReadyAfter(stated, l) && !slices.ContainsFunc(ends, func(end *read.Line) bool { return s.ended(l, end, sign.grace) }) {
+		if !s.statedReadyAfter(stated, l) && !s.ended(l, ends, sign.grace) {
 			run = append(run, l)
 		}
 	}
@@ -169,16 +167,35 @@ func (s *State) lineLapse(sign sign) *Lapse {
 	return lapse
 }
 
-// ended is whether one line came after another, or so shortly before it that it does not count.
-func (s *State) ended(l, end *read.Line, grace time.Duration) bool {
-	gap, dated := read.Between(l, end)
-	switch {
-	case l.Age > 0 && end.Age > 0 && l.Source.Name == end.Source.Name:
-		return end.Age < l.Age || end.Age == l.Age && end.Number > l.Number
-	case dated && (grace > 0 || l.Source != end.Source):
-		return gap >= -grace
+// latestLines holds the last of some lines by each measure: its place in a source, its date, and its age in a table of events.
+type latestLines struct {
+	inSource map[*read.Source]*read.Line
+	inTable  map[string]*read.Line
+	byDate   *read.Line
+}
+
+func (all *latestLines) add(l *read.Line) {
+	all.inSource[l.Source] = l
+	if known := all.inTable[l.Source.Name]; l.Age > 0 && (known == nil || l.Age <= known.Age) {
+		all.inTable[l.Source.Name] = l
 	}
-	return s.Follows(end, l)
+	if l.HasDate() && (all.byDate == nil || l.Time.After(all.byDate.Time)) {
+		all.byDate = l
+	}
+}
+
+// ended is whether one of the ends came after a line, or so shortly before it that the line does not count.
+func (s *State) ended(l *read.Line, ends latestLines, grace time.Duration) bool {
+	if end := ends.inTable[l.Source.Name]; l.Age > 0 && end != nil {
+		return end.Age < l.Age || end.Age == l.Age && end.Number > l.Number
+	}
+	// Within a source, the order tells more than a time in whole seconds.
+	if end := ends.byDate; end != nil && l.HasDate() {
+		if gap := end.Time.Sub(l.Time); gap > 0 || gap >= -grace && (grace > 0 || end.Source != l.Source) {
+			return true
+		}
+	}
+	return s.Follows(ends.inSource[l.Source], l)
 }
 
 // statedReadyAfter is whether an object has the node Ready, and is not known to be older than a line.

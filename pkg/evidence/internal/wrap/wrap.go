@@ -87,7 +87,7 @@ func likelyWidths(lines []string) []int {
 		}
 	}
 	slices.SortFunc(lengths, func(a, b int) int { return b - a })
-	widths := append(lengths[:min(len(lengths), outliers+1)], longest)
+	widths := slices.Concat(lengths[:min(len(lengths), outliers+1)], []int{longest})
 	for i := range widths {
 		widths[i] = max(widths[i], narrowest)
 	}
