@@ -41,7 +41,7 @@ func mostUrgent(matcher *match.Matcher, all read.Evidence) (chosen answer, bysta
 		a := analyse(matcher, node)
 		if a.choice.Root != nil || a.Has(rules.Milestones) || len(a.Objects) > 0 || a.Writers&read.Kubelet != 0 || a.Instance != nil {
 			nodes = append(nodes, a)
-		} else if a.IsMachine() || a.Has(rules.NotReady) || slices.ContainsFunc(a.Lines, (*read.Line).HasHost) {
+		} else if a.IsMachine() || a.Has(rules.NotReady|rules.Doubt) || slices.ContainsFunc(a.Lines, (*read.Line).HasHost) {
 			bystanders = append(bystanders, a)
 		}
 	}

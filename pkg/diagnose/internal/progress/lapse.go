@@ -31,11 +31,12 @@ func (s *State) findLapse() *Lapse {
 	if unit, measured := s.Unit("kubelet"); measured && unit.Active != "active" && s.Has(rules.Registered) {
 		return &Lapse{Says: "Its kubelet is not running", Proof: match.Stated("probe", 0, fmt.Sprintf("kubelet.service is %s (%s)", unit.Active, unit.Sub))[0]}
 	}
-	if lapse := cmp.Or(s.objectLapse(), s.tableLapse()); lapse != nil || !s.Has(rules.Registered) {
+	if lapse := cmp.Or(s.objectLapse(), s.tableLapse()); lapse != nil {
 		return lapse
 	}
 	for _, sign := range signs {
-		if lapse := s.lineLapse(sign); lapse != nil {
+		// What kubelet logs before it has registered is no lapse.
+		if lapse := s.lineLapse(sign); lapse != nil && (s.Has(rules.Registered) || sign.shows == rules.Doubt) {
 			return lapse
 		}
 	}
@@ -117,6 +118,8 @@ type sign struct {
 	recurs time.Duration
 	// grace is for how long after its end such lines may still come, from requests that were under way.
 	grace time.Duration
+	// mustFollow is for a line that every healthy node has too, before its end.
+	mustFollow bool
 }
 
 var signs = []sign{
@@ -128,6 +131,8 @@ var signs = []sign{
 		endedBy: rules.Registered, writers: read.Kubelet, recurs: retryGap, grace: StartUpGrace,
 	},
 	{says: "Its kubelet started again, and has been unregistered", shows: rules.Version, endedBy: rules.Registered, writers: read.Kubelet},
+	{says: "It booted again, and has been unregistered", shows: rules.Rebooted, endedBy: rules.Registered, mustFollow: true},
+	{says: "Its readiness has been in doubt", shows: rules.Doubt, endedBy: rules.Ready},
 }
 
 // lineLapse returns the first line of a run that nothing has ended.
@@ -146,6 +151,9 @@ func (s *State) lineLapse(sign sign) *Lapse {
 	stated := s.readinesses()
 	var run []*read.Line
 	for _, l := range lines {
+		if sign.mustFollow && !s.follows(l, ends) {
+			continue
+		}
 		if !s.statedReadyAfter(stated, l) && !s.ended(l, ends, sign.grace) {
 			run = append(run, l)
 		}
@@ -198,14 +206,22 @@ func (s *State) ended(l *read.Line, ends latestLines, grace time.Duration) bool 
 	return s.Follows(ends.inSource[l.Source], l)
 }
 
+// follows is whether a line is known to have come after the ends.
+func (s *State) follows(l *read.Line, ends latestLines) bool {
+	end := cmp.Or(ends.inSource[l.Source], ends.byDate)
+	return end != nil && s.Follows(l, end)
+}
+
 // statedReadyAfter is whether an object has the node Ready, and is not known to be older than a line.
 func (s *State) statedReadyAfter(stated []readiness, l *read.Line) bool {
-	if c, ok := read.Condition(s.Claim(), "Initialized"); ok && c.Status == "True" && l.HasDate() && !l.Time.After(c.Since) {
+	isOlder := func(c evidence.Condition) bool {
+		// What kubectl prints of an object's past has no date.
+		return l.Writer == read.Cluster && !l.HasDate() && l.Node != "" || l.HasDate() && !l.Time.After(c.Since.Add(StartUpGrace))
+	}
+	if c, _ := read.Condition(s.Claim(), "Initialized"); c.Status == "True" && isOlder(c) {
 		return true
 	}
-	return slices.ContainsFunc(stated, func(r readiness) bool {
-		return r.Status == "True" && (s.Live() || l.Writer == read.Cluster && !l.HasDate() || l.HasDate() && !l.Time.After(r.Since.Add(StartUpGrace)))
-	})
+	return slices.ContainsFunc(stated, func(r readiness) bool { return r.Status == "True" && (s.Live() || isOlder(r.Condition)) })
 }
 
 // quietFor is for how long the machine's logs went on after a line.

@@ -69,7 +69,7 @@ var (
 	ownNode = regexp.MustCompile(`(?:register(?:ed)? node|[nN]ode)(?:" node=| with API server".* node=| )\\?"([\w.-]+)\\?"(?: not found| with API|$)|` +
 		`register(?:ed)? node ([\w.-]+)$`)
 	claimField  = regexp.MustCompile(`(?i)"(?:nodeclaim|machine)": ?(?:\{ ?"name": ?)?"([a-z0-9.-]+)"|\b(?:Azure|AWS)?Machine="(?:[\w-]+/)?([a-z0-9.-]+)"`)
-	nodeField   = regexp.MustCompile(`(?i)"node": ?(?:\{ ?"name": ?)?"([a-z0-9.-]+)"`)
+	nodeField   = regexp.MustCompile(`(?i)"node": ?(?:\{ ?"name": ?)?"([a-z0-9.-]+)"|\bnode="([a-z0-9.-]+)"`)
 	idField     = regexp.MustCompile(`"provider-id": ?"([^"]+)"`)
 	drifted     = regexp.MustCompile(`(?i)drift`)
 	renameLimit = 2 * time.Minute

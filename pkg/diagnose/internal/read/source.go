@@ -21,6 +21,7 @@ func parseFile(file evidence.File, leftOut map[int]bool, isOneLog bool) []*Sourc
 			host, lines = cmp.Or(l.host, host), append(lines, l)
 		}
 	}
+	findHostColumn(lines)
 	parts := []part{{lines: lines}}
 	if !isOneLog && len(lines) > 0 {
 		parts = splitJoined(lines, file.Dropped > 0)

@@ -55,7 +55,7 @@ func unwrap(lines []evidence.Line, glue string) (out []evidence.Line, wrappedAt 
 		startsStamped := startsEntry(line.Text)
 		if i > 0 && !startsStamped && line.Number == lines[i-1].Number+1 && continues(lines[i-1].Text, line.Text, stamped, width, fixed) {
 			out[len(out)-1].Text += glue + strings.TrimSpace(line.Text)
-			if word, _, _ := strings.Cut(line.Text, " "); word != "" && len(lines[i-1].Text)+len(word) >= width && width <= widest {
+			if word, _, _ := strings.Cut(line.Text, " "); word != "" && len(lines[i-1].Text)+len(word) >= width && width <= widest && !isRow(line.Text) {
 				wrappedAt = width
 			}
 			continue
@@ -107,5 +107,7 @@ func continues(previous, line string, inStampedEntry bool, width int, fixed bool
 	midSentence := inStampedEntry && !unicode.IsUpper(rune(line[0])) || strings.HasPrefix(line, "--")
 	return (full || midSentence) && !keyedLine.MatchString(line)
 }
+
+func isRow(line string) bool { return strings.Contains(line, "   ") }
 
 func indent(line string) int { return len(line) - len(strings.TrimLeft(line, " ")) }

@@ -39,11 +39,11 @@ func (f *fields) column(name string) *string {
 	// The portal adds the time zone, as in "TimeGenerated [UTC]".
 	name, _, _ = strings.Cut(strings.ToLower(strings.TrimSpace(name)), " [")
 	switch notInColumn.Replace(name) {
-	case "timegenerated", "timestamp":
+	case "timegenerated", "timestamp", "time", "date":
 		return &f.time
 	case "eventtime":
 		return &f.eventTime
-	case "computer", "hostname", "host":
+	case "computer", "hostname", "host", "node", "nodename":
 		return &f.host
 	case "logstreamname", "logstream":
 		return &f.stream
@@ -51,7 +51,7 @@ func (f *fields) column(name string) *string {
 		return &f.program
 	case "processid", "pid":
 		return &f.pid
-	case "syslogmessage", "message", "rawdata", "logmessage", "logentry", "rendereddescription":
+	case "syslogmessage", "message", "rawdata", "logmessage", "logentry", "rendereddescription", "raw", "content":
 		return &f.message
 	case "containerid", "containername", "podname":
 		return &f.container

@@ -56,8 +56,8 @@ marks:
 - shows: listed-waiting
   writers: [cluster, unknown]
   phrases: [NotReady, Unknown, 'False', Pending, Provisioning, Provisioned, Failed]
-  # A Node's status in any table; a claim's READY and AGE; a Machine's PHASE, AGE and VERSION.
-  regexp: '^\s*[a-z0-9][\w./-]*(?:\s+|[,;])(?:NotReady|Unknown|False)(?:$|[\s,;])|^\s*[a-z0-9][\w./-]* .* (?:Unknown|False) +(?:\d+[smhdy]){1,2}(?: |$)|
+  # A Node's status in any table; a False or Unknown before an AGE; a Machine's PHASE, AGE and VERSION.
+  regexp: '^\s*[a-z0-9][\w./-]*(?:\s+|[,;])(?:NotReady|Unknown|False)(?:$|[\s,;])|^\s*[a-z0-9][\w./-]* .* (?:Unknown|False)  (?:.* )?(?:\d+[smhdy]){1,2}(?: |$)|
     (?:Pending|Provisioning|Provisioned|Failed) +(?:\d+[smhdy]){1,2} +v1\.|"[Ss]tatus": ?"NotReady"|,"?NotReady"?,'
 - shows: not-ready
   phrases: [Node became not ready, 'status is now: NodeNotReady', Kubelet stopped posting node status]
@@ -67,8 +67,17 @@ marks:
 - {shows: unfit, writers: kubelet, phrases: [Container runtime network not ready, Container runtime not ready, Skipping pod synchronization], except: *starting}
 - {shows: cannot-report, writers: kubelet, phrases: [Error updating node status, Unable to update node status, Failed to update lease, Failed to ensure lease exists],
   except: the object has been modified}
-- {shows: kubelet-stopped, writers: systemd, phrases: [Stopped kubelet, Stopped Kubernetes Kubelet, 'kubelet.service: Deactivated', 'kubelet.service: Succeeded']}
+- {shows: kubelet-stopped, writers: systemd, phrases: [Stopped kubelet, Stopped Kubernetes Kubelet, 'kubelet.service: Deactivated', 'kubelet.service: Succeeded',
+  'kubelet.service: Failed with result']}
 - {shows: kubelet-stopped, writers: kubelet, phrases: Shutdown manager processing shutdown event}
+- {shows: rebooted, writers: [kernel, unknown], phrases: ['Linux version ', '-- Boot ', '-- Reboot --']}
+# A form that we do not know must not pass for good news.
+- shows: doubt
+  writers: [provisioner, cluster, pod, unknown]
+  phrases: [NotReady, not ready, unhealthy, not healthy, Ready is Unknown, Ready is False, Ready=Unknown, Ready=False]
+  with: [node, nodes, nodeclaim, machine]
+  except: [UnhealthyDependents, unhealthy-zone, Unhealthy pod, robe failed]
+- {shows: doubt, writers: [cluster, unknown], phrases: [Error from server, Unable to connect to the server]}
 - {shows: cloud-skipped, writers: [provisioner, pod, unknown], phrases: [has no cloud taint, registered without the cloud taint]}
 - {shows: awaits-kubelet, phrases: ['[kubelet-start] Starting the kubelet', Waiting for a healthy kubelet]}
 - {shows: logs-conditions, writers: kubelet, phrases: NodeHasSufficientMemory, with: Recording}
