@@ -55,6 +55,8 @@ func (c *checker) judgeSettings(found []kubelet.Setting, variables map[string][]
 		switch {
 		case problem.Severity == kubelet.Doubtful:
 			add(problem, "may be joined by settings that were not seen")
+		case problem.Severity == kubelet.Clashes:
+			add(problem, "may be for another node than that setting")
 		case problem.Guarded && findingOf(problem).Severity != Warning:
 			add(problem, "is set under a condition on the version")
 		default:

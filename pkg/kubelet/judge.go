@@ -21,6 +21,8 @@ const (
 	Unknown Severity = "unknown"
 	// Doubtful means that kubelet refuses to start, unless a setting that was not seen makes up for it.
 	Doubtful Severity = "doubtful"
+	// Clashes means that kubelet refuses to start if a setting that stands elsewhere is for the same node.
+	Clashes Severity = "clashes"
 	// Deprecated means that kubelet accepts the setting, and a later version does not or will not.
 	Deprecated Severity = "deprecated"
 	// Ignored means that kubelet starts, and the setting has no effect.

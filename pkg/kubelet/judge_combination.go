@@ -19,10 +19,14 @@ var combinationRules = map[string]combinationRule{
 			"needs a grace period for "+o.key+" in evictionSoftGracePeriod")
 	},
 	"imageGCLowThresholdPercent": func(o option, v *view) string {
-		return when(number(o.value, 0) >= number(v.value("imageGCHighThresholdPercent"), 85), "must be less than imageGCHighThresholdPercent, which is 85 unless set")
+		high := number(v.value("imageGCHighThresholdPercent"), 85)
+		return when(number(o.value, 0) >= high, "must be less than imageGCHighThresholdPercent, which is "+strconv.Itoa(high))
 	},
 	"imageGCHighThresholdPercent": func(o option, v *view) string {
-		return when(v.value("imageGCLowThresholdPercent") == "" && number(o.value, 100) <= 80, "must be more than imageGCLowThresholdPercent, which is 80 unless set")
+		// Where one group sets both, the rule above reports them.
+		low := number(v.value("imageGCLowThresholdPercent"), 80)
+		return when(v.layers[0].fields["imageGCLowThresholdPercent"] == nil && number(o.value, 100) <= low,
+			"must be more than imageGCLowThresholdPercent, which is "+strconv.Itoa(low))
 	},
 	"imageMaximumGCAge": func(o option, v *view) string {
 		age := duration(o.value, 0)
@@ -119,10 +123,13 @@ func (j judge) combine(o option) Problem {
 	}
 	own := view{judge: j, file: o.File, layers: []*config{j.configs.of(o.Setting)}}
 	message := rule(o, &own)
-	if message == "" || own.unsure {
+	if own.unsure {
 		return Problem{}
 	}
-	problem := Problem{Severity: Breaks, Message: message, Replacement: "Correct it, or the setting that it depends on."}
+	if message == "" {
+		return j.clash(o, rule, &own)
+	}
+	problem := Problem{Severity: Breaks, Message: message, Replacement: correctEither}
 	if j.configs.mayLackPart(o) {
 		problem.Severity = Doubtful
 	}
@@ -137,4 +144,17 @@ func (j judge) combine(o option) Problem {
 		problem.Severity = Doubtful
 	}
 	return problem
+}
+
+const correctEither = "Correct it, or the setting that it depends on."
+
+// clash is for an option that suits its own group, and not another that may be for the same node.
+func (j judge) clash(o option, rule combinationRule, own *view) Problem {
+	for _, other := range j.configs.setting(own.missing) {
+		both := view{judge: j, file: o.File, layers: []*config{own.layers[0], other}}
+		if message := rule(o, &both); message != "" && !both.unsure && other.fields[o.field] == nil && (!own.layers[0].isWhole || !other.isWhole) {
+			return Problem{Severity: Clashes, Message: message, Replacement: correctEither}
+		}
+	}
+	return Problem{}
 }

@@ -749,9 +749,11 @@ mark ki cannot-report
  any|error updating node status|failed to ensure lease exists|failed to update lease|unable to update node status|
  not|the object has been modified|
 mark di kubelet-stopped
- any|kubelet.service: deactivated|kubelet.service: succeeded|stopped kubelet|stopped kubernetes kubelet|
+ any|kubelet.service: deactivated|kubelet.service: failed with result|kubelet.service: succeeded|stopped kubelet|stopped kubernetes kubelet|
 mark ki kubelet-stopped
  any|shutdown manager processing shutdown event|
+mark si rebooted
+ any|-- boot |-- reboot --|linux version |
 mark krdsi awaits-kubelet
  any|[kubelet-start] starting the kubelet|waiting for a healthy kubelet|
 mark ki logs-conditions
