@@ -15,6 +15,7 @@ import (
 
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/subject"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/apis/v1alpha1"
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/evidence"
 )
 
 const (
@@ -57,6 +58,14 @@ func load(ctx context.Context, reader client.Reader, namespace string) (*store, 
 		if err := json.Unmarshal([]byte(text), &s.results); err != nil {
 			logf.FromContext(ctx).Error(err, "dropping the results of earlier rehearsals", "configMap", storeName)
 			s.results = nil
+		}
+	}
+	// An earlier release may have let a secret through, and every save writes all results again.
+	for i := range s.results {
+		result := &s.results[i]
+		result.Message = evidence.Redact(result.Message)
+		for j := range result.Steps {
+			result.Steps[j].Message = evidence.Redact(result.Steps[j].Message)
 		}
 	}
 	return s, nil

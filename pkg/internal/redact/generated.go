@@ -1,9 +1,11 @@
 package redact
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 )
 
 // A field is text between blanks. It is made of words, which are letters, digits and joiners, and of the separators between those.
@@ -50,7 +52,7 @@ func generatedSpans(line string) (spans []span) {
 			spans = f.appendSecrets(spans)
 		}
 	}
-	return spans
+	return outsidePrefix(line, spans)
 }
 
 // inLine turns an offset in the field into one in its line.
@@ -94,12 +96,24 @@ func (f *field) split() (suspect bool) {
 		}
 		w := word{span: span{at, end}}
 		w.oddness, w.generated = wordOddness(f.text[at:end])
-		w.generated = w.generated || end-at == uuidLength && uuid.MatchString(f.text[at:end])
+		w.generated = w.generated || end-at == uuidLength && uuid.MatchString(f.text[at:end]) || isChosenPassword(f.text[at:end])
 		suspect = suspect || w.generated || w.oddness > 0
 		f.words = append(f.words, w)
 		at = end
 	}
 	return suspect
+}
+
+var (
+	chosenPassword = whole(`(?:[A-Z][a-z]{2,}[-_.]?){1,4}(?:(?:19|20)\d\d|123\d*)`)
+	// datedName has a year for its version, or is a date.
+	datedName = regexp.MustCompile(`Windows|Server|Ubuntu|Linux|^[A-Z][a-z]{2}-`)
+)
+
+// isChosenPassword is whether a word is what people choose to pass a rule: words with capitals, and then a year or 123.
+func isChosenPassword(word string) bool {
+	return len(word) >= shortestSecret && is(word[0], upper) && is(word[len(word)-1], digit) && is(word[1], lower) &&
+		chosenPassword.MatchString(word) && !datedName.MatchString(word)
 }
 
 // judge says which words are harmless, and which are firm.
@@ -148,7 +162,7 @@ func (f *field) isSyntax(i int) bool {
 		return true
 	}
 	follows := i > 0 && f.words[i-1].firm
-	isKey := strings.HasPrefix(after, "=") && (before == "?" && follows || before == "&" && f.inQuery && !f.afterSymbol(i) || i == 0 && before == "--")
+	isKey := strings.HasPrefix(after, "=") && ((before == "?" || before == "/") && follows || before == "&" && f.inQuery && !f.afterSymbol(i) || i == 0 && before == "--")
 	return set&upper == 0 && len(text) <= 4 && (isKey && !f.isPercentEncoded(f.words[i].to) || follows && before == "/" && (after == "/" || after == "?"))
 }
 
@@ -327,7 +341,8 @@ func (f *field) bounds(first, last int) span {
 		} else if before = strings.TrimLeft(before, closers); strings.HasPrefix(before, "://") {
 			before = before[len("://"):]
 		} else if before != "" && !is(before[0], symbol) {
-			before = before[1:]
+			_, size := utf8.DecodeRuneInString(before)
+			before = before[size:]
 		}
 	}
 	from := f.words[first].from - len(before)
@@ -338,7 +353,8 @@ func (f *field) bounds(first, last int) span {
 		if at := strings.IndexAny(after, " \t\n"); at >= 0 {
 			after = after[:at]
 		} else if after = strings.TrimRight(after, openers); after != "" {
-			after = after[:len(after)-1]
+			_, size := utf8.DecodeLastRuneInString(after)
+			after = after[:len(after)-size]
 		}
 	}
 	to := f.words[last].to + len(after)

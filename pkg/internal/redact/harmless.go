@@ -52,7 +52,7 @@ var (
 
 // isHarmless is whether a word is of a harmless kind. It stands between before and after in its line.
 func isHarmless(before, word, after string) bool {
-	return isObjectName(word) || isHost(before, word, after) || len(word) <= 300 && harmlessForm.MatchString(word) || isLabelled(before, word) ||
+	return isObjectName(word) && !isChosenPassword(word) || isHost(before, word, after) || len(word) <= 300 && harmlessForm.MatchString(word) || isLabelled(before, word) ||
 		isProgram(word, after)
 }
 
@@ -103,8 +103,7 @@ func isHost(before, word, after string) bool {
 	domain := word[dot+1:]
 	switch {
 	case dot < 0:
-		// A journal names the host between the time and the program.
-		return len(word) <= longestHostName && !classesOf(word).mixesCase() && endsInTime.MatchString(tail(before, 24)) && startsWithProgram.MatchString(after)
+		return false
 	case !all(domain, lower) || strings.HasSuffix(before, "/") && !strings.HasSuffix(before, "//") && !slices.Contains(topLevelDomains, domain):
 		return false
 	}
@@ -117,15 +116,12 @@ func isHost(before, word, after string) bool {
 		strings.Count(word, ".") > 1 && (len(domain) == 2 || isCommonWord(domain))
 }
 
-// isProgram is whether a word is the program that a journal names before its process ID. The journal cuts it to 15 bytes.
+// isProgram is whether a word is the program that a journal names before its process ID, in a line that is quoted. The journal cuts it to 15 bytes.
 func isProgram(word, after string) bool {
 	return len(word) <= 15 && strings.HasPrefix(after, "[") && strings.HasPrefix(after[skip(after, 1, digit):], "]: ")
 }
 
 var (
-	endsInTime        = regexp.MustCompile(`\d:\d\d[\d.:+Z-]* $|\d\] $`)
-	startsWithProgram = regexp.MustCompile(`^ (?:[\w.-]+\[[\d-]+\]|kernel):`)
-
 	// label finds the last two words before a value, and what stands between them and it.
 	label = regexp.MustCompile(`(?:([A-Za-z]+) )?([A-Za-z][\w.-]*)((?:\\*["']|[ :=(\[/#]){1,8})$`)
 

@@ -77,7 +77,7 @@ func (c classes) randomBits() float32 {
 		return 5.95
 	case c.mixesCase():
 		return 5.7
-	case c&pastHex == 0:
+	case c&pastHex == 0 && c&digit != 0:
 		return 4
 	case c&digit != 0:
 		return 5.17
@@ -207,7 +207,7 @@ func wordOddness(word string) (total float32, generated bool) {
 	// starts are those of the runs that are too near to begin a long enough stretch. Of the others, least has the least before it.
 	starts, least, reached := buffer[:0], float32(0), false
 	set := classesOf(word)
-	for at := 0; at < len(word); {
+	for at := skip(word, 0, joiner); at < len(word); {
 		end := skip(word, at, alphanumeric)
 		starts = append(starts, mark{at, total})
 		total += runOddness(word[at:end], set)

@@ -10,8 +10,11 @@ import (
 	"strings"
 	"testing"
 	"unicode"
+	"unicode/utf8"
 
 	"sigs.k8s.io/yaml"
+
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/internal/secrettest"
 )
 
 type vector struct{ Text, Gone, Want string }
@@ -98,6 +101,29 @@ func TestARecordedBootLosesLittleToShape(t *testing.T) {
 	}
 }
 
+func TestAJournalsPrefixStaysWhateverItsNames(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 1))
+	for range 300 {
+		host, program := secrettest.Shapes[7].Make(random, 8+random.IntN(40)), secrettest.Shapes[7].Make(random, 4+random.IntN(20))
+		for _, prefix := range []string{
+			"2027-01-02T10:00:01.000000Z HOST PROGRAM[-]: ", "2027-01-02T10:00:01.000000Z HOST -[-]: ", "2027-01-02T10:00:01+0000 HOST kernel: ",
+			"Mar 03 10:00:00 HOST PROGRAM[7]: ", "Mar 03 10:00:00 HOST PROGRAM: ", "[   41.203118] HOST PROGRAM[7]: ", "1798884001.000000 HOST PROGRAM[7]: ", "PROGRAM[7]: ",
+		} {
+			prefix = strings.NewReplacer("HOST", host, "PROGRAM", program).Replace(prefix)
+			set := NewSet()
+			set.Text("password=" + host)
+			if got := set.Finish(set.Text(prefix + "sent Vb7Nm1Kc5Hj9")); got != prefix+"sent [REDACTED-1]" {
+				t.Fatalf("after %q: %s", prefix, got)
+			}
+		}
+	}
+	for _, prose := range []string{"2027-01-02T10:00:01Z Vb7Nm1Kc5Hj9 failed: x", "2027-01-02T10:00:01Z bad Vb7Nm1Kc5Hj9: x", "Vb7Nm1Kc5Hj9 sh[7]: x"} {
+		if got := Text(prose); strings.Contains(got, "Vb7") {
+			t.Errorf("prose passes for a prefix: %s", got)
+		}
+	}
+}
+
 func TestPatternsSpareOnlyWhatTheyNeed(t *testing.T) {
 	patterns := []Pattern{
 		{Phrases: []string{"xq7z9K2", "ERR_LICENCE", "Vb7Nm1~", "err"}},
@@ -149,6 +175,9 @@ func checkInvariants(t *testing.T, text string) {
 	if strings.ContainsFunc(once, func(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' }) {
 		t.Fatalf("a control character is left in %q", once)
 	}
+	if !utf8.ValidString(once) {
+		t.Fatalf("a character is cut in %q", once)
+	}
 	if strings.Count(once, "\n") != strings.Count(text, "\n") {
 		t.Fatalf("the lines of %q changed in number: %q", text, once)
 	}
@@ -165,6 +194,23 @@ func TestSplicedTextIsRedactedOnce(t *testing.T) {
 			text += piece[from:len(piece)-random.IntN(2)*random.IntN(len(piece)-from)] + []string{"", " ", "\n"}[random.IntN(3)]
 		}
 		checkInvariants(t, text)
+	}
+}
+
+func TestJumbledSyntaxIsRedactedOnce(t *testing.T) {
+	pieces := append(strings.Fields(`a Q 0 aA Zq7 Xr4Tn2w9 word - _ . : / = , ; @ & ? % # ! + * \ " ' [ ] { ( é \n %2F \u0026 :// .com /var/ C: arn:aws 1.2 password token
+		[REDACTED] [REDACTED-1] [REDACTED!61] [7]: SHA256:`), " ", " ", "+ ")
+	random := rand.New(rand.NewPCG(*seed, 3))
+	for range 30 * *tries {
+		var text string
+		for range 2 + random.IntN(12) {
+			text += pieces[random.IntN(len(pieces))]
+		}
+		checkInvariants(t, text)
+		set := NewSet(Pattern{Phrases: []string{"zq7~", "word"}, Regexp: regexp.MustCompile(`\w{8}`)})
+		if got := set.Finish(set.Text(text)) + set.Finish(set.Name(text)); strings.Contains(got, "[REDACTED!") || strings.Contains(got, "[REDACTED~") {
+			t.Fatalf("a seal is left of %q: %q", text, got)
+		}
 	}
 }
 

@@ -127,7 +127,7 @@ func isOrdinary(text string) bool {
 
 // Finish returns a text with its placeholders.
 func (s *Set) Finish(text string) string {
-	return replacePlaceholders(unnamed.overSpans(text, s.findKnown(text)), func(sealed string) string {
+	return replacePlaceholders(unnamed.overSpans(text, outsidePrefix(text, s.findKnown(text))), func(sealed string) string {
 		secret, kind := open(sealed)
 		if kind == 0 {
 			return sealed

@@ -248,6 +248,18 @@ secrets:
 - text: 'secret-id 4b1d0c9e-77aa-4e02-9c3b-5f60e81a2d47'
   gone: '4b1d0c9e'
 - text: 'cannot open /tmp/Zq7PLNTw9Xr4Tn2Kc5Hj'
+- text: redis-cli -h cache.internal -a Winter-Falcon-2026 ping
+  gone: 'Falcon'
+- text: using Password123
+  gone: 'Password'
+- text: using Summer2026
+  gone: 'Summer'
+- text: using P@ssw0rd1
+  gone: 'ssw0rd'
+- text: sent “Vb7Nm1Kc5Hj9”é§Boxed
+  gone: 'Vb7'
+- text: corp.example/id=Zq7PLNTw9Xr4Tn2
+  want: corp.example/id=[REDACTED]
 
 # These stay as they are.
 kept:
@@ -377,6 +389,7 @@ kept:
 - node xq7-z9k2p4-w8 not found
 - cannot use https://kv.vault.azure.net/keys/disks/0123456789abcdef0123456789abcdef
 - resize2fs 1.46.2 (28-Feb-2021)
+- Windows2022 WindowsServer-2025 Ubuntu2004 AmazonLinux2023 Jan-2027
 
 # A traced command is reduced to "want", or left whole if there is none.
 traces:
