@@ -36,9 +36,8 @@ func Unwrapped(b *evidence.Bundle, glue string) *evidence.Bundle {
 	var changed bool
 	for i, f := range b.Files {
 		if len(f.Lines) <= longestPaste && f.WrappedAt == 0 && f.Dropped == 0 {
-			if lines, width := unwrap(f.Lines, glue); !slices.Equal(lines, f.Lines) {
-				mended.Files[i].Lines, mended.Files[i].WrappedAt, changed = lines, width, true
-			}
+			mended.Files[i].Lines, mended.Files[i].WrappedAt = unwrap(f.Lines, glue), seemsWrappedAt(f.Lines)
+			changed = changed || mended.Files[i].WrappedAt > 0 || !slices.Equal(mended.Files[i].Lines, f.Lines)
 		}
 	}
 	if !changed {
@@ -47,17 +46,29 @@ func Unwrapped(b *evidence.Bundle, glue string) *evidence.Bundle {
 	return &mended
 }
 
-// unwrap also returns the width, if a line that it joined was full and its rest was not indented.
-func unwrap(lines []evidence.Line, glue string) (out []evidence.Line, wrappedAt int) {
+// seemsWrappedAt returns the width, or 0 unless some full line is followed by what reads as the middle of a sentence.
+func seemsWrappedAt(lines []evidence.Line) int {
+	width, _ := widthOf(lines)
+	for i := 1; i < len(lines) && width >= narrowest && width <= widest; i++ {
+		previous, line := lines[i-1].Text, lines[i].Text
+		word, _, _ := strings.Cut(strings.TrimPrefix(line, " "), " ")
+		if word == "" || len(previous)+len(word) < width || strings.Contains(line, "   ") || startsEntry(line) || isTrace(line) {
+			continue
+		}
+		if strings.Count(previous, `"`)%2 == 1 || !unicode.IsUpper(rune(word[0])) && !ownLine.MatchString(line) && !keyedLine.MatchString(line) {
+			return width
+		}
+	}
+	return 0
+}
+
+func unwrap(lines []evidence.Line, glue string) (out []evidence.Line) {
 	width, fixed := widthOf(lines)
 	var stamped bool
 	for i, line := range lines {
 		startsStamped := startsEntry(line.Text)
 		if i > 0 && !startsStamped && line.Number == lines[i-1].Number+1 && continues(lines[i-1].Text, line.Text, stamped, width, fixed) {
 			out[len(out)-1].Text += glue + strings.TrimSpace(line.Text)
-			if word, _, _ := strings.Cut(line.Text, " "); word != "" && len(lines[i-1].Text)+len(word) >= width && width <= widest && !isRow(line.Text) {
-				wrappedAt = width
-			}
 			continue
 		}
 		// Some terminals save a wrap as a run of spaces.
@@ -66,7 +77,7 @@ func unwrap(lines []evidence.Line, glue string) (out []evidence.Line, wrappedAt 
 		}
 		out = append(out, line)
 	}
-	return out, wrappedAt
+	return out
 }
 
 // startsEntry is whether a line begins with a log's prefix.
@@ -107,7 +118,5 @@ func continues(previous, line string, inStampedEntry bool, width int, fixed bool
 	midSentence := inStampedEntry && !unicode.IsUpper(rune(line[0])) || strings.HasPrefix(line, "--")
 	return (full || midSentence) && !keyedLine.MatchString(line)
 }
-
-func isRow(line string) bool { return strings.Contains(line, "   ") }
 
 func indent(line string) int { return len(line) - len(strings.TrimLeft(line, " ")) }

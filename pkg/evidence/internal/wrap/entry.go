@@ -70,7 +70,7 @@ func (e *entry) signsOfBreak(next string, width int) int {
 		// A chat gives a long word a line of its own.
 		e.last != e.first && columns(e.last) > width, columns(next) > width && !hasWords(next) && !strings.ContainsAny(e.last[max(0, len(e.last)-1):], ".:"),
 		columns(e.last) == width && columns(e.first) == width && e.last != e.first,
-		midSentence.MatchString(next) && !keyed.MatchString(next) && !endsSentence(e.last),
+		midSentence.MatchString(next) && (e.inQuotes || !keyed.MatchString(next)) && !endsSentence(e.last),
 	} {
 		if sign {
 			signs++
@@ -89,7 +89,7 @@ var (
 	// typed is a shell's trace or prompt, a title, or the journal's own remark.
 	typed = regexp.MustCompile("^(?:\\++ [\\w'/.(\\[:]|==> |-- [A-Z]|\\[?[\\w.-]+@[\\w.-]+[: ]\\S*[#$] |[$#] [a-z]|```)")
 	// headed is how programs begin a message.
-	headed = regexp.MustCompile(`^(?:\[[\w -]+\] |[A-Z][\w-]*(?: [A-Z]\w*){0,3}:(?: |$)|curl: \(|error execution phase|---$|\* [A-Z]|[A-Z][A-Z0-9_]+=)`)
+	headed = regexp.MustCompile(`^(?:\[[\w -]+\] |(?:Error|ERROR|Warning|WARNING|Usage|[EW]): |curl: \(|error execution phase|---$|\* [A-Z]|[A-Z][A-Z0-9_]+=)`)
 	keyed  = regexp.MustCompile(`^\s*(?:- )?"?[\w./-]+(?: [A-Z]\w*)*"?:(?: |$)`)
 	nested = regexp.MustCompile(`^(?:\t| {2,}(?:- |[\]}{\[]|\S+:(?: |$)))`)
 	gap    = regexp.MustCompile(`\S {2,}\S`)

@@ -161,7 +161,7 @@ func (w *Wrapping) weigh(lines []string) int {
 		w.atWords = false
 		w.trimmed = nearly > 0 && !slices.ContainsFunc(lines, func(line string) bool { return strings.HasSuffix(line, " ") })
 		w.learnStarts(lines)
-	case short+longWords+nearly+doubtful == 0 || w.Width < narrowestChat && longWords < 2:
+	case short+longWords+nearly+doubtful == 0 || w.Width < narrowestChat && longWords == 0:
 		return 0
 	}
 	return weight
