@@ -199,24 +199,29 @@ type Tally struct {
 
 // Count looks for secrets in what was written.
 func (t *Tally) Count(where string, planted []Planted, written, innocent Index) {
-	const certainFrom = 16
 	for _, p := range planted {
 		if t.tried++; !written.Shows(p.Secret, innocent) {
 			continue
 		}
 		t.passed = append(t.passed, fmt.Sprintf("%s: %s", where, p.Line))
-		if bare := alphanumerics(p.Secret, false); p.Told || len(bare) >= certainFrom && strings.Trim(bare, digits) != "" && written.holds(bare) {
+		if p.Told || !isNumberOrWord(p.Secret) {
 			t.faults = append(t.faults, fmt.Sprintf("%s: %s", where, p.Line))
 		}
 	}
 }
 
-// Err is nil if no secret passed that a name told of, no long one passed whole, and at most three in a thousand passed at all.
+// isNumberOrWord is for what a generator makes now and then, and nothing can tell from a log's own numbers and words.
+func isNumberOrWord(secret string) bool {
+	const longest = 15
+	return len(secret) <= longest && (strings.Trim(secret, digits) == "" || strings.Trim(secret, small) == "")
+}
+
+// Err is nil if no secret passed, but for at most one in a thousand that is a short number or word, and that no name told of.
 func (t *Tally) Err() error {
 	switch {
 	case len(t.faults) > 0:
 		return fmt.Errorf("these secrets passed:\n%s", strings.Join(t.faults, "\n"))
-	case t.tried == 0 || 1000*len(t.passed) > 3*t.tried:
+	case t.tried == 0 || 1000*len(t.passed) > t.tried:
 		return errors.New(t.String())
 	}
 	return nil

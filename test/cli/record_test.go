@@ -31,6 +31,10 @@ func testRecord(s stage) {
 		"get diagnoses older flag -o yaml": 1, "get diagnoses older flag bare -o json": 2, "describe diagnoses older flag bare": 2,
 	} {
 		got := run(t, saved(command), "saved", "--logs", "-o", "json").answer()
+		if (len(got.Logs.Gaps) > 0) != (others > 0) {
+			t.Errorf("kubectl %s leaves out %d Diagnoses, and has the gaps %v", command, others, got.Logs.Gaps)
+		}
+		got.Logs.Gaps = nil
 		if diff := cmp.Diff(want, got.Logs); diff != "" || got.Reason != v1alpha1.ReasonKubeletFlagUnknown {
 			t.Errorf("kubectl %s gives %s (-want +got):\n%s", command, got.Reason, diff)
 		}

@@ -89,7 +89,7 @@ var (
 	// typed is a shell's trace or prompt, a title, or the journal's own remark.
 	typed = regexp.MustCompile("^(?:\\++ [\\w'/.(\\[:]|==> |-- [A-Z]|\\[?[\\w.-]+@[\\w.-]+[: ]\\S*[#$] |[$#] [a-z]|```)")
 	// headed is how programs begin a message.
-	headed = regexp.MustCompile(`^(?:\[[\w -]+\] |(?:Error|ERROR|Warning|WARNING|Usage|[EW]): |curl: \(|error execution phase|---$|\* [A-Z]|[A-Z][A-Z0-9_]+=)`)
+	headed = regexp.MustCompile(`^(?:\[[\w -]+\] |(?:(?i:error|warning|fatal|usage)|[EW]): |curl: \(|error execution phase|---$|\* [A-Z]|[A-Z][A-Z0-9_]+=)`)
 	keyed  = regexp.MustCompile(`^\s*(?:- )?"?[\w./-]+(?: [A-Z]\w*)*"?:(?: |$)`)
 	nested = regexp.MustCompile(`^(?:\t| {2,}(?:- |[\]}{\[]|\S+:(?: |$)))`)
 	gap    = regexp.MustCompile(`\S {2,}\S`)
