@@ -39,7 +39,8 @@ func newExtractor() *extractor {
 }
 
 func (e *extractor) line(number int, text []byte) {
-	if bytes.IndexByte(text[:min(len(text), 48)], 0x1b) >= 0 {
+	// A tool that colours kubectl's output starts at the key.
+	if len(text) > 0 && text[0] <= '-' && bytes.IndexByte(text, 0x1b) >= 0 {
 		text = []byte(redact.StripControls(string(text)))
 	}
 	e.splitter.Line(number, text)

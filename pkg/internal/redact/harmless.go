@@ -122,9 +122,6 @@ func isProgram(word, after string) bool {
 }
 
 var (
-	// label finds the last two words before a value, and what stands between them and it.
-	label = regexp.MustCompile(`(?:([A-Za-z]+) )?([A-Za-z][\w.-]*)((?:\\*["']|[ :=(\[/#]){1,8})$`)
-
 	idLabel      = regexp.MustCompile(`(?:^|[ ._-])(?i:u?u?ids?|guid)$|[a-z](?:U?U?IDs?|Ids?|Uu?id|Guid|GUID)$|(?i:(?:client|tenant|object|app|principal|subscription|request|correlation|boot|machine)id|[ug]uid)$`)
 	requestLabel = regexp.MustCompile(`(?i)(?:request|correlation|trace|operation|activity|tracking)[ _-]?id$`)
 	secretLabel  = regexp.MustCompile(`(?i)secret|session|token|key|pass|auth|licen[cs]e`)
@@ -147,14 +144,13 @@ func isLabelled(before, word string) bool {
 	if strings.HasSuffix(before, "/") && keyVaultBefore.MatchString(tail(before, 200)) {
 		return len(word) == 32 && set&pastHex == 0
 	}
-	m := label.FindStringSubmatch(tail(before, 48))
-	if m == nil {
+	earlier, name, between := labelOf(tail(before, 48))
+	if name == "" {
 		return false
 	}
-	name, between := m[2], m[3]
 	phrase := name
 	if len(name) <= len("id") {
-		phrase = m[1] + " " + name
+		phrase = earlier + " " + name
 	}
 	isUUID, isHex := uuid.MatchString(word), set&(pastHex|joiner) == 0
 	switch {
@@ -172,6 +168,29 @@ func isLabelled(before, word string) bool {
 	}
 	hasParts := strings.Contains(word, "-") && len(word) <= 63
 	return !set.mixesCase() && (hasParts || len(word) <= longestHostName && (between != " " || name == "lookup")) && hostLabel.MatchString(name)
+}
+
+// labelOf returns the last two words before a value, and what stands between them and it. An expression would try every start.
+func labelOf(before string) (earlier, name, between string) {
+	const longestBetween = 8
+	words := strings.TrimRight(before, `\"' :=([/#`)
+	if between = before[len(words):]; between == "" || len(between)-strings.Count(between, `\`) > longestBetween || strings.HasSuffix(between, `\`) {
+		return "", "", ""
+	}
+	name = words[len(trimClasses(words, alphanumeric|joiner)):]
+	name = name[skip(name, 0, digit|joiner):]
+	if rest, ok := strings.CutSuffix(words[:len(words)-len(name)], " "); ok {
+		earlier = rest[len(trimClasses(rest, letter)):]
+	}
+	return earlier, name, between
+}
+
+// trimClasses removes the characters of a set from the end of a text.
+func trimClasses(text string, set classes) string {
+	for text != "" && is(text[len(text)-1], set) {
+		text = text[:len(text)-1]
+	}
+	return text
 }
 
 func tail(text string, n int) string { return text[max(0, len(text)-n):] }

@@ -77,6 +77,11 @@ func (d *Decoder) Line(number int, text []byte) {
 	if d.mode != outside && d.continueEntry(number, text) {
 		return
 	}
+	// Nearly every line of a plain log starts with a digit or a capital.
+	if d.brace == 0 && len(text) > 0 && text[0] >= '0' && text[0] <= 'Z' && !isVerboseHeader(text) {
+		d.Emit(number, text)
+		return
+	}
 	trimmed := bytes.TrimSpace(text)
 	if d.brace != 0 {
 		if len(trimmed) == 0 {

@@ -36,6 +36,12 @@ type Splitter struct {
 
 // Line takes the next line.
 func (s *Splitter) Line(number int, text []byte) {
+	// Nearly every line of a large log starts with a digit or a capital, and so starts no object.
+	if s.lines == nil && len(text) > 0 && text[0] >= '0' && text[0] <= 'Z' && text[0] != 'N' {
+		s.brace = 0
+		s.Other(number, text)
+		return
+	}
 	content := bytes.TrimLeft(text, " ")
 	if len(content) == 0 {
 		return
@@ -153,6 +159,9 @@ var (
 // keyOf returns the key that a line starts with, if it is one of keys. It runs on every line of every large log.
 func keyOf(content []byte) string {
 	const longest = len(`"managedFields":`)
+	if len(content) == 0 || content[0] != '"' && content[0] != 'N' && content[0] < 'a' {
+		return ""
+	}
 	end := bytes.IndexByte(content[:min(len(content), longest)], ':')
 	if end < 0 {
 		return ""

@@ -86,27 +86,25 @@ func newKeeper(budget Budget) *keeper {
 // take waits for a batch to be sieved, keeps what matters of it, and empties it.
 func (k *keeper) take(b *batch) {
 	<-b.done
-	start := 0
-	for i, line := range b.lines {
-		text := b.text[start:line.end]
-		start = line.end
-		k.seen++
-		if k.seen <= edgeLines && k.forHead > 0 {
-			k.head = append(k.head, slot{host: line.host})
-			k.forHead.fill(&k.head[len(k.head)-1], k.seen, line.number, text)
-		}
-		if len(b.lines)-i <= len(k.tail) {
-			k.forTail.fill(&k.tail[k.seen%len(k.tail)], k.seen, line.number, text)
-		}
+	for i := 0; i < len(b.lines) && k.seen+i < edgeLines && k.forHead > 0; i++ {
+		host, _ := new(hostFinder).find(b.line(i))
+		k.head = append(k.head, slot{host: host})
+		k.forHead.fill(&k.head[len(k.head)-1], k.seen+i+1, b.lines[i].number, b.line(i))
+	}
+	for i := max(0, len(b.lines)-len(k.tail)); i < len(b.lines); i++ {
+		k.forTail.fill(&k.tail[(k.seen+i+1)%len(k.tail)], k.seen+i+1, b.lines[i].number, b.line(i))
+	}
+	for _, line := range b.picked {
 		// A host that logs nothing of use may be a node that got nowhere.
-		if line.class != 0 || line.isOtherHost && k.hosts[line.host] == nil {
-			k.add(line, text)
+		if line.class != 0 || k.hosts[line.host] == nil {
+			k.add(line, k.seen+line.index+1, b.lines[line.index].number, b.line(line.index))
 		}
 	}
-	b.text, b.lines = b.text[:0], b.lines[:0]
+	k.seen += len(b.lines)
+	b.text, b.lines, b.picked = b.text[:0], b.lines[:0], b.picked[:0]
 }
 
-func (k *keeper) add(line classified, text []byte) {
+func (k *keeper) add(line classified, position, number int, text []byte) {
 	runs := k.runsOf(line)
 	if runs == nil {
 		k.overflowed = true
@@ -125,9 +123,9 @@ func (k *keeper) add(line classified, text []byte) {
 	}
 	if r.count == 0 {
 		r.shape = line.shape
-		from.fill(&r.first, k.seen, line.number, text)
+		from.fill(&r.first, position, number, text)
 	} else {
-		from.fill(&r.last, k.seen, line.number, text)
+		from.fill(&r.last, position, number, text)
 	}
 	r.count++
 }

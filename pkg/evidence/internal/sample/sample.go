@@ -16,6 +16,8 @@ const (
 	batchBytes = 128 << 10
 	batchLines = 4096
 	maxWorkers = 4
+	// batchesEach is how many may wait for each worker. With fewer, a core stands idle while the reader catches up.
+	batchesEach = 8
 )
 
 // Budget is about how many bytes a sample may take.
@@ -73,7 +75,7 @@ func (s *Sampler) add(number int, line []byte) {
 		b.text = make([]byte, 0, batchBytes+maxLine)
 	}
 	b.text = append(b.text, line...)
-	b.lines = append(b.lines, classified{number: number, end: len(b.text)})
+	b.lines = append(b.lines, extent{number, len(b.text)})
 	if len(b.text) >= batchBytes || len(b.lines) >= batchLines {
 		s.submit()
 	}
@@ -83,7 +85,7 @@ func (s *Sampler) submit() {
 	s.current.done = make(chan struct{})
 	go s.current.classify(s.sieve)
 	s.pending = append(s.pending, s.current)
-	if s.current = (&batch{}); len(s.pending) > 2*min(runtime.GOMAXPROCS(0), maxWorkers) {
+	if s.current = (&batch{}); len(s.pending) > batchesEach*min(runtime.GOMAXPROCS(0), maxWorkers) {
 		s.current, s.pending = s.pending[0], s.pending[1:]
 		s.keeper.take(s.current)
 	}
@@ -100,19 +102,29 @@ func (s *Sampler) Finish() Sample {
 	return Sample{Lines: lines, Dropped: s.keeper.seen - len(lines), Overflowed: s.keeper.overflowed}
 }
 
+// batch keeps apart what the reader and a worker write, since each would otherwise wait for the other's cache.
 type batch struct {
 	text  []byte
-	lines []classified
-	done  chan struct{}
+	lines []extent
+	// picked are the lines that have a class, or whose host differs from that of the line before.
+	picked []classified
+	done   chan struct{}
 }
 
+// extent is a line's number, and where it ends in its batch's text.
+type extent struct{ number, end int }
+
 type classified struct {
-	number int
-	// end is where the line ends in its batch's text.
-	end                int
+	// index is the line's place in its batch.
+	index              int
 	class, shape, host uint64
-	// isOtherHost is set where the host differs from that of the lines before, in the batch.
-	isOtherHost bool
+}
+
+func (b *batch) line(index int) []byte {
+	if index == 0 {
+		return b.text[:b.lines[0].end]
+	}
+	return b.text[b.lines[index-1].end:b.lines[index].end]
 }
 
 func (b *batch) classify(sieve func([]byte) uint64) {
@@ -123,11 +135,9 @@ func (b *batch) classify(sieve func([]byte) uint64) {
 	coloured := bytes.IndexByte(b.text, 0x1b) >= 0
 	var scratch [2][]byte
 	var hosts hostFinder
-	start := 0
+	prefixes := prefixCutter{sieve: sieve}
 	for i := range b.lines {
-		line := &b.lines[i]
-		text := b.text[start:line.end]
-		start = line.end
+		text := b.line(i)
 		// The sieve must see what the rules will see.
 		if coloured && bytes.IndexByte(text, 0x1b) >= 0 {
 			text = []byte(redact.StripControls(string(text)))
@@ -136,13 +146,18 @@ func (b *batch) classify(sieve func([]byte) uint64) {
 			scratch[depth%2] = plain.Unescape(scratch[depth%2][:0], text)
 			text = scratch[depth%2]
 		}
-		line.host, line.isOtherHost = hosts.find(text)
-		if line.class = sieve(text); line.class != 0 {
-			line.shape = Shape(text)
+		host, changed := hosts.find(text)
+		if host != 0 {
+			text = prefixes.cut(text, hosts.at)
+		}
+		if class := sieve(text); class != 0 || changed {
+			b.picked = append(b.picked, classified{i, class, Shape(text), host})
 		}
 	}
 }
 
 func isEscapedJSON(text []byte) bool {
-	return bytes.IndexByte(text, '\\') >= 0 && bytes.Contains(text, []byte(`":`))
+	// A member on a line of its own starts with its indentation or its quote.
+	isJSON := len(text) > 0 && text[0] <= '"' || bytes.IndexByte(text, '{') >= 0
+	return isJSON && bytes.IndexByte(text, '\\') >= 0 && bytes.Contains(text, []byte(`":`))
 }

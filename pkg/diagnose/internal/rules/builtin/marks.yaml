@@ -55,7 +55,7 @@ marks:
 - {shows: listed-not-ready, phrases: Unhealthy nodes in the kubernetes cluster}
 - shows: listed-waiting
   writers: [cluster, unknown]
-  phrases: [NotReady, Unknown, 'False', Pending, Provisioning, Provisioned, Failed]
+  phrases: [NotReady, ' False', "\tFalse", ',False', ' Unknown', "\tUnknown", ',Unknown', '  Pending  ', '  Provisioning  ', '  Provisioned  ', '  Failed  ']
   # A Node's status in any table; a False or Unknown before an AGE; a Machine's PHASE, AGE and VERSION.
   regexp: '^\s*[a-z0-9][\w./-]*(?:\s+|[,;])(?:NotReady|Unknown|False)(?:$|[\s,;])|^\s*[a-z0-9][\w./-]* .* (?:Unknown|False)  (?:.* )?(?:\d+[smhdy]){1,2}(?: |$)|
     (?:Pending|Provisioning|Provisioned|Failed) +(?:\d+[smhdy]){1,2} +v1\.|"[Ss]tatus": ?"NotReady"|,"?NotReady"?,'
@@ -75,8 +75,8 @@ marks:
 - shows: doubt
   writers: [provisioner, cluster, pod, unknown]
   phrases: [NotReady, not ready, unhealthy, not healthy, Ready is Unknown, Ready is False, Ready=Unknown, Ready=False]
-  with: [node, nodes, nodeclaim, machine]
-  except: [UnhealthyDependents, unhealthy-zone, Unhealthy pod, robe failed]
+  regexp: '(?i)node|machine'
+  except: [UnhealthyDependents, unhealthy-zone, Unhealthy pod, probe failed]
 - {shows: doubt, writers: [cluster, unknown], phrases: [Error from server, Unable to connect to the server]}
 - {shows: cloud-skipped, writers: [provisioner, pod, unknown], phrases: [has no cloud taint, registered without the cloud taint]}
 - {shows: awaits-kubelet, phrases: ['[kubelet-start] Starting the kubelet', Waiting for a healthy kubelet]}
