@@ -114,3 +114,12 @@ func TestJoinedLogsAreSplit(t *testing.T) {
 		{name: "a pod's log, by its title", reason: api.ReasonUndetermined, bundle: logs("==> /var/log/pods/web/0.log <==\n" + unknownFlag)},
 	})
 }
+
+func TestAWrappingThatMayHideTheCauseIsNamed(t *testing.T) {
+	const row = "  Warning  FailedScheduling  47s (x6 over 26m)  default-scheduler  0/7 nodes are available: 7 node(s) had an unknown problem {node.cl\n" +
+		"uster.example.com/uninitialized: }. preemption: 0/7 nodes are available"
+	run(t, []scenario{
+		{name: "one break", reason: api.ReasonUndetermined, mentions: []string{"look wrapped at 133 columns"}, bundle: saved(t, row)},
+		{name: "a table", reason: api.ReasonUndetermined, avoids: []string{"wrapped"}, bundle: saved(t, strings.Repeat("web-x7k2p   m5.large   spot   eu-west-1a   ip-10-0-0-1   Unknown   9m\n", 3))},
+	})
+}

@@ -55,7 +55,8 @@ func seemsWrappedAt(lines []evidence.Line) int {
 		if word == "" || len(previous)+len(word) < width || strings.Contains(line, "   ") || startsEntry(line) || isTrace(line) {
 			continue
 		}
-		if strings.Count(previous, `"`)%2 == 1 || !unicode.IsUpper(rune(word[0])) && !ownLine.MatchString(line) && (!keyedLine.MatchString(line) || strings.Contains(previous, "   ")) {
+		isField := keyedLine.MatchString(line) && !strings.Contains(strings.TrimSpace(previous), "  ")
+		if strings.Count(previous, `"`)%2 == 1 || !unicode.IsUpper(rune(word[0])) && !ownLine.MatchString(line) && !isField {
 			return width
 		}
 	}
