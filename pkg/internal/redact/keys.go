@@ -29,7 +29,7 @@ var keySuffixes = []struct {
 		"token", "secret", "secretkey", "accesskey", "accountkey", "apikey", "privatekey", "keydata", "certificatekey",
 		"encryptionkey", "amzsignature", "accesssignature", "amzcredential", "activationcode", "clientassertion",
 		"principalfilecontent", "clientcontent", "protectedsettings", "secretstring", "authkey", "licensekey",
-		"subscriptionkey", "sharedkey", "secretid",
+		"subscriptionkey", "activationkey", "sharedkey", "secretid",
 	}},
 }
 

@@ -260,6 +260,14 @@ secrets:
   gone: 'Vb7'
 - text: corp.example/id=Zq7PLNTw9Xr4Tn2
   want: corp.example/id=[REDACTED]
+- text: subscription-manager register --org 4411 --activationkey prodworkers
+  gone: prodworkers
+- text: ctr images pull --user deploy:blueheron r.example/app:1
+  gone: blueheron
+- text: dial failed dsn="app:walnutgrove@tcp(db.example:3306)/shop"
+  gone: walnutgrove
+- text: 'runcmd: echo "ops:Monsoon!Tiger" | chpasswd'
+  gone: Monsoon
 
 # These stay as they are.
 kept:
