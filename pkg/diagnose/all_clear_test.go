@@ -23,6 +23,12 @@ func TestHealthyNeedsReadyAtTheLastSight(t *testing.T) {
 		b.Objects = objects
 		return b
 	}
+	status := func(unit, day string) string {
+		return "● " + unit + ".service - A unit\n     Active: activating (auto-restart) (Result: exit-code) since Thu " + day + " 00:00:02 UTC; 1s ago"
+	}
+	inFolders := func(healthy, other, text string) *evidence.Bundle {
+		return &evidence.Bundle{Files: []evidence.File{file("logs/"+healthy, joined), file("logs/"+other, text)}}
+	}
 	events := func(readyAge, notReadyAge string) *evidence.Bundle {
 		return saved(t, notReadyAge+"   Normal   NodeNotReady   node/web-0   Node web-0 status is now: NodeNotReady\n"+
 			readyAge+"   Normal   NodeReady      node/web-0   Node web-0 status is now: NodeReady\n"+
@@ -57,13 +63,25 @@ func TestHealthyNeedsReadyAtTheLastSight(t *testing.T) {
 			bundle: logs(joined + strings.Replace(at(300, "Linux version 6.1.0"), "kubelet[812]", "kernel", 1))},
 		{name: "the kernel's log of its one boot", reason: api.ReasonHealthy, bundle: logs(joined, "[    0.000000] Linux version 6.1.0")},
 		{name: "another program's word", reason: api.ReasonUndetermined, mentions: []string{"in doubt"},
-			bundle: logs(joined, "Machine/md-0-x7k2p | Node condition Ready is Unknown.")},
+			bundle: logs(joined, "└─Machine/md-0-x7k2p   Node condition Ready is Unknown.")},
 		{name: "a provisioner's word of another node", reason: api.ReasonUndetermined, mentions: []string{"web-9"},
 			bundle: logs(joined, claimLine("web-9", "INFO", "deleting unhealthy node"))},
 		{name: "a log that could not be fetched", reason: api.ReasonUndetermined, bundle: logs(joined, "Error from server (ServiceUnavailable): error trying to reach service")},
 		{name: "hosts in a column that we do not know", reason: api.ReasonKubeletFlagUnknown, mentions: []string{"web-9"},
 			bundle: logs("daemon   web-9   E0101 10:00:00.100000 77 run.go:72] " + unknownFlag + "\n" +
 				"daemon   web-0   I0101 10:03:00.100000 90 kubelet_node_status.go:78] " + registeredLine)},
+		{name: "kubelet's status", reason: api.ReasonUndetermined, mentions: []string{"stopped since 2026-01-01T00:00:02Z"}, bundle: logs(joined, status("kubelet", "2026-01-01"))},
+		{name: "its status before the join", reason: api.ReasonHealthy, bundle: logs(joined, status("kubelet", "2025-12-30"))},
+		{name: "another unit's status", reason: api.ReasonHealthy, bundle: logs(joined, status("backup", "2026-01-01"))},
+		{name: "a claim that timed out", reason: api.ReasonUndetermined, bundle: logs(joined, claimLine("web-9", "DEBUG", "terminating due to timeout"))},
+		{name: "a search that was typed", reason: api.ReasonHealthy, bundle: logs(joined, "ops@jump:~$ kubectl get nodes | grep NotReady")},
+		{name: "a folder with the same file", reason: api.ReasonUndetermined, mentions: []string{"second"},
+			bundle: inFolders("first/kubelet.log", "second/kubelet.log", "ssh: connect to host 192.0.2.9 port 22: Connection timed out")},
+		{name: "a folder beside one that is named after its host", reason: api.ReasonUndetermined, mentions: []string{"web-9"},
+			bundle: inFolders("web-0/kubelet.log", "web-9/output.log", "[preflight] Running pre-flight checks")},
+		{name: "two folders of one node", reason: api.ReasonHealthy, confidence: Certain,
+			bundle: inFolders("journal/kubelet.log", "var/output.log", "[preflight] Running pre-flight checks")},
+		{name: "a file that nothing understands", reason: api.ReasonHealthy, confidence: Likely, bundle: logs(joined, "web-9: red")},
 		{name: "a watch", reason: api.ReasonHealthy, bundle: logs("web-9   NotReady   <none>   1s   v1.31.0\nweb-9   Ready      <none>   9s   v1.31.0")},
 		{name: "a claim that only registered", reason: api.ReasonUndetermined, bundle: logs(claimLine("web-1", "INFO", "registered nodeclaim"))},
 	})

@@ -70,11 +70,13 @@ func (a *analysis) explained() map[*read.Line]bool {
 type answer struct {
 	*analysis
 	others []*analysis
+	// foreign names the files of which no line is of a known program or shows anything.
+	foreign []string
 }
 
 func (a answer) finding() Finding {
 	var lead string
-	if len(a.others) > 0 && a.Name != "" {
+	if len(a.others) > 0 && a.Name != "" && a.Name != read.Collected {
 		lead = "Node " + a.fullName() + ": "
 	}
 	f := Finding{Reason: a.reason(), Confidence: Likely}
@@ -98,6 +100,9 @@ func (a answer) finding() Finding {
 	// Readers of the JSON form get lists, never null.
 	f.Message, f.Fix, f.Evidence = text.Message, text.Fix, proofsOf(text.Proofs)
 	f.Warnings = append(append([]string{}, a.otherNodes()...), a.Warnings()...)
+	if f.Reason == api.ReasonHealthy && len(a.foreign) > 0 {
+		f.Confidence, f.Warnings = Likely, append(f.Warnings, word.NotUnderstood(a.foreign))
+	}
 	if f.Reason != api.ReasonUndetermined {
 		f.Warnings = append(f.Warnings, word.Wrapping(a.Inspector)...)
 	}
@@ -141,7 +146,7 @@ func (a answer) otherNodes() []string {
 }
 
 func (a *analysis) title() string {
-	if a.Name == "" {
+	if a.Name == "" || a.Name == read.Collected {
 		return "a node that it does not name"
 	}
 	return "node " + a.fullName()

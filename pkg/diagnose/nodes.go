@@ -2,6 +2,7 @@ package diagnose
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"time"
 
@@ -10,6 +11,7 @@ import (
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/diagnose/internal/match"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/diagnose/internal/read"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/diagnose/internal/rules"
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/diagnose/internal/word"
 )
 
 // chooseNode answers for the node that fails, and so is Healthy only if every node is.
@@ -21,9 +23,25 @@ func chooseNode(matcher *match.Matcher, all read.Evidence) answer {
 	// Evidence that names no node may have cleared the first of several.
 	others := slices.Concat(chosen.others, bystanders)
 	if i := slices.IndexFunc(others, func(a *analysis) bool { return a.reason() != api.ReasonHealthy }); i >= 0 {
-		return answer{others[i], append([]*analysis{chosen.analysis}, slices.Delete(slices.Clone(others), i, i+1)...)}
+		return answer{analysis: others[i], others: append([]*analysis{chosen.analysis}, slices.Delete(slices.Clone(others), i, i+1)...)}
 	}
+	chosen.foreign = foreignFiles(chosen.analysis, all)
 	return chosen
+}
+
+// foreignFiles returns the files that were read and not understood. They may hold bad news in a form that no rule knows.
+func foreignFiles(a *analysis, all read.Evidence) []string {
+	understood := map[string]bool{}
+	for _, l := range a.Sightings(^rules.Platforms) {
+		understood[l.Source.Name] = true
+	}
+	for _, node := range append([]*read.Node{all.Machine, all.Cluster}, all.Named...) {
+		for _, l := range node.Lines {
+			understood[l.Source.Name] = understood[l.Source.Name] || l.Writer != read.Unknown || l.Level == read.Setting
+		}
+	}
+	maps.DeleteFunc(understood, func(_ string, is bool) bool { return is })
+	return slices.Sorted(maps.Keys(understood))
 }
 
 // mostUrgent analyses each node that the evidence shows, and weighs the evidence that names no node with the one that fails.
@@ -41,7 +59,8 @@ func mostUrgent(matcher *match.Matcher, all read.Evidence) (chosen answer, bysta
 		a := analyse(matcher, node)
 		if a.choice.Root != nil || a.Has(rules.Milestones) || len(a.Objects) > 0 || a.Writers&read.Kubelet != 0 || a.Instance != nil {
 			nodes = append(nodes, a)
-		} else if a.IsMachine() || a.Has(rules.NotReady|rules.Doubt) || slices.ContainsFunc(a.Lines, (*read.Line).HasHost) {
+		} else if a.IsMachine() || a.Has(rules.NotReady|rules.Doubt) || slices.ContainsFunc(a.Lines, (*read.Line).HasHost) ||
+			word.HasUnexplained(a.Inspector, a.explained()) {
 			bystanders = append(bystanders, a)
 		}
 	}
@@ -129,21 +148,21 @@ func withUnnamed(matcher *match.Matcher, all read.Evidence, node *read.Node, oth
 		rest = rest.With(all.Machine)
 	}
 	if len(all.Named) == 0 || len(rest.Lines)+len(rest.Objects) == 0 && rest.Instance == nil {
-		return answer{analyse(matcher, node.With(rest)), others}
+		return answer{analysis: analyse(matcher, node.With(rest)), others: others}
 	}
 	// What a provisioner says of no claim is about the pool, and any claim's later launch can end it.
 	unnamed := analyse(matcher, rest.With(launches(all.Named)))
 	if root := unnamed.choice.Root; root != nil {
 		if alone := analyse(matcher, node); alone.choice.Root == nil && isAnothers(root, alone) {
 			unnamed.choice.Certain = false
-			return answer{unnamed, append([]*analysis{alone}, others...)}
+			return answer{analysis: unnamed, others: append([]*analysis{alone}, others...)}
 		}
 	}
 	merged := analyse(matcher, node.With(rest))
 	if root := merged.choice.Root; root != nil && unnamed.choice.Root == nil && root.Cause.Stage == api.StageLaunch && slices.Contains(rest.Lines, root.Last()) {
-		return answer{analyse(matcher, node), others}
+		return answer{analysis: analyse(matcher, node), others: others}
 	}
-	return answer{merged, others}
+	return answer{analysis: merged, others: others}
 }
 
 // holds is whether a node already has some evidence.

@@ -752,6 +752,8 @@ mark di kubelet-stopped
  any|kubelet.service: deactivated|kubelet.service: failed with result|kubelet.service: succeeded|stopped kubelet|stopped kubernetes kubelet|
 mark ki kubelet-stopped
  any|shutdown manager processing shutdown event|
+mark di unit-down
+ any|active: activating (auto-restart)|active: failed|active: inactive|
 mark si rebooted
  any|-- boot |-- reboot --|linux version |
 mark krdsi awaits-kubelet

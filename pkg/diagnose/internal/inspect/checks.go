@@ -10,7 +10,6 @@ import (
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/diagnose/internal/match"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/diagnose/internal/phrases"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/diagnose/internal/progress"
-	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/diagnose/internal/quote"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/diagnose/internal/read"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/diagnose/internal/rules"
 )
@@ -83,19 +82,9 @@ func holdsBack(i *Inspector, o *match.Observation) bool {
 	return len(before) > 0
 }
 
-var statusHeading = regexp.MustCompile(`([\w@.-]+)\.service - `)
-
 // underKubeletStatus is whether a line is part of `systemctl status kubelet`.
 func underKubeletStatus(_ *Inspector, o *match.Observation) bool {
-	const reach = 8
-	return slices.ContainsFunc(o.Lines, func(l *read.Line) bool {
-		for _, above := range slices.Backward(l.Before(reach)) {
-			if unit := quote.Capture(statusHeading, above.Text); unit != "" {
-				return unit == "kubelet"
-			}
-		}
-		return false
-	})
+	return slices.ContainsFunc(o.Lines, func(l *read.Line) bool { return l.StatusOf() == "kubelet" })
 }
 
 // amongTaints is whether the nearest heading at or above a line is that of a Node's taints, not of tolerations or a template.

@@ -100,7 +100,7 @@ func (s *State) tableLapse() *Lapse {
 				ready[sighting.Source] = map[string]bool{}
 			}
 			ready[sighting.Source][name] = true
-		case sighting.Shows&(rules.ListedNotReady|rules.ListedWaiting) != 0 && !ready[sighting.Source][name]:
+		case sighting.Shows&(rules.ListedNotReady|rules.ListedWaiting) != 0 && !ready[sighting.Source][name] && !sighting.Typed:
 			return &Lapse{Says: "A node is listed as not ready", Proof: match.ProofOf(sighting.Line), Line: sighting.Line, OfTable: true}
 		}
 	}
@@ -123,7 +123,7 @@ type sign struct {
 }
 
 var signs = []sign{
-	{says: "Its kubelet has been stopped", shows: rules.KubeletStopped | rules.KubeletExited, endedBy: rules.Registered},
+	{says: "Its kubelet has been stopped", shows: rules.KubeletStopped | rules.KubeletExited | rules.UnitDown, endedBy: rules.Registered},
 	{says: "It has been NotReady", shows: rules.NotReady, endedBy: rules.Ready},
 	{says: "Its kubelet has been unable to run pods", shows: rules.Unfit, endedBy: rules.Ready, recurs: 15 * time.Second},
 	{
@@ -141,7 +141,9 @@ func (s *State) lineLapse(sign sign) *Lapse {
 	ends := latestLines{inSource: map[*read.Source]*read.Line{}, inTable: map[string]*read.Line{}}
 	for _, sighting := range s.sightings {
 		switch {
-		case sighting.Weak || sighting.Restated:
+		// What someone typed is no evidence.
+		case sighting.Weak || sighting.Restated || sighting.Typed:
+		case sighting.Shows&rules.UnitDown != 0 && sighting.StatusOf() != "kubelet":
 		case sighting.Shows&sign.shows != 0 && (sign.writers == 0 || sighting.Writer&sign.writers != 0):
 			lines = append(lines, sighting.Line)
 		case sighting.Shows&sign.endedBy != 0:

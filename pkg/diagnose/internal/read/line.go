@@ -2,6 +2,8 @@
 package read
 
 import (
+	"regexp"
+	"slices"
 	"strings"
 	"time"
 )
@@ -48,6 +50,8 @@ type Line struct {
 	// Age is that of an event in kubectl's table, or zero. Restated is set on a file's line that was read as an event.
 	Age      time.Duration
 	Restated bool
+	// Typed is set on a prompt with its command.
+	Typed bool
 
 	header
 	// command is the traced command whose output the line is.
@@ -99,6 +103,19 @@ func (l *Line) After(n int) []*Line {
 		lines = lines[:len(lines)-1]
 	}
 	return lines
+}
+
+var statusHeading = regexp.MustCompile(`([\w@.-]+)\.service - `)
+
+// StatusOf returns the unit whose `systemctl status` the line is part of, or "".
+func (l *Line) StatusOf() string {
+	const reach = 8
+	for _, above := range slices.Backward(l.Before(reach)) {
+		if m := statusHeading.FindStringSubmatch(above.Text); m != nil {
+			return m[1]
+		}
+	}
+	return ""
 }
 
 // IsCut is whether a pager or a terminal cut the line short.

@@ -79,6 +79,7 @@ var (
 func (n names) nameLines(source *Source) {
 	n.linkRenamedHosts(source)
 	var own []string
+	byProcess := map[string]string{}
 	for _, l := range source.Lines {
 		switch {
 		case l.Node != "":
@@ -90,16 +91,21 @@ func (n names) nameLines(source *Source) {
 			}
 		case l.Writer == Kubelet && (strings.Contains(l.Message, "register") || strings.Contains(l.Message, "not found")):
 			if l.Node = n.link(shortName(l.host), shortName(quote.Capture(ownNode, l.Message))); l.host == "" && l.Node != "" {
-				own = append(own, l.Node)
+				own, byProcess[l.klogPID] = append(own, l.Node), l.Node
 			}
 		default:
 			l.Node = shortName(l.host)
 		}
 	}
-	// A log without hosts is that of the node that kubelet last spoke of.
+	// A log without hosts is that of the node that its kubelet names, or else that one last named.
 	current := cmp.Or(own...)
+	delete(byProcess, "")
+	var process string
 	for _, l := range source.Lines {
 		if l.host == "" && l.Writer == Kubelet {
+			if l.klogPID != "" && l.klogPID != process {
+				current, process = cmp.Or(byProcess[l.klogPID], current), l.klogPID
+			}
 			current = cmp.Or(l.Node, current)
 			l.Node = current
 		}
@@ -138,13 +144,7 @@ func (n names) shareNames(files []*Source) {
 	const several = "*"
 	owner := map[string]string{}
 	for _, source := range files {
-		named := map[string]bool{}
-		for _, l := range source.Lines {
-			if l.Node != "" && l.Writer&OnMachine != 0 {
-				named[l.Node] = true
-			}
-		}
-		for name := range named {
+		for name := range machinesIn(source) {
 			for place := range folders(source.Path) {
 				if known := owner[place]; known != "" && known != n.resolve(name) {
 					owner[place] = several

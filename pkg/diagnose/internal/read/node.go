@@ -151,9 +151,13 @@ func parseFiles(b *evidence.Bundle, known names) ([]*Source, map[string]map[int]
 			files = append(files, source)
 		}
 	}
+	nameByFolder(files)
 	known.shareNames(files)
 	return files, own
 }
+
+// Collected names a node whose bundle has no subject.
+const Collected = "this node"
 
 // collectedName names the node that a live bundle was collected for, and gives it the files that were read on it.
 func collectedName(b *evidence.Bundle, files []*Source, known names) string {
@@ -161,7 +165,7 @@ func collectedName(b *evidence.Bundle, files []*Source, known names) string {
 		return ""
 	}
 	_, subject, _ := strings.Cut(b.Subject, "/")
-	name := cmp.Or(shortName(subject[strings.LastIndex(subject, "/")+1:]), "this node")
+	name := cmp.Or(shortName(subject[strings.LastIndex(subject, "/")+1:]), Collected)
 	// Someone may have put files of their own beside a saved bundle.
 	mixed := slices.ContainsFunc(files, isCollected)
 	for _, source := range files {

@@ -29,6 +29,11 @@ func (l *Line) parse(previousHost string) {
 	l.Time, l.Message = cmp.Or(stamp.Time, header.Time).Truncate(time.Second), message
 	l.Level, l.klogPID, l.klogFile = levelOf(header.Level), header.PID, header.File
 	head := l.Message[:min(len(l.Message), prefixReach)]
+	// systemctl status says when a unit's state began.
+	if _, since, found := strings.Cut(head, " since "); found && l.Time.IsZero() && strings.HasPrefix(strings.TrimSpace(head), "Active: ") {
+		began, _ := logline.CutStamp(since)
+		l.Time = began.Time
+	}
 	switch {
 	case settingList.fits(head):
 		l.Level = Setting

@@ -168,7 +168,7 @@ func assignWriters(source *Source) {
 		if m := typedCommand(l); m != nil {
 			typed = writerOfCommand(m[1]+m[3], m[2]+" "+m[4])
 			// What someone typed is no error.
-			l.Level = Setting
+			l.Level, l.Typed = Setting, true
 			continue
 		}
 		switch ofProcess := byProcess[l.klogPID]; {

@@ -55,6 +55,8 @@ const (
 	// CannotReport is kubelet failing to write its Node's status or lease.
 	CannotReport
 	KubeletStopped
+	// UnitDown is the state in `systemctl status` of any unit that does not run.
+	UnitDown
 	// Rebooted is the start of a boot.
 	Rebooted
 	// Doubt is any other program's word that a node is not ready, or that it could not be asked.
@@ -106,7 +108,7 @@ var markNames = []string{
 	"resolved", "connected", "trusted", "token-accepted", "authenticated", "registered", "cloud-synced", "ready", "initialized",
 	"gave-up", "kubeadm-failed", "shell-exited", "kubelet-exited", "registration-failed", "request-failed", "refused", "node-absent",
 	"bootstrapping", "has-certificate", "certificate-stale", "held-back", "egress-works", "listed-ready", "listed-not-ready",
-	"listed-waiting", "not-ready", "unfit", "cannot-report", "kubelet-stopped", "rebooted", "doubt", "cloud-skipped",
+	"listed-waiting", "not-ready", "unfit", "cannot-report", "kubelet-stopped", "unit-down", "rebooted", "doubt", "cloud-skipped",
 	"awaits-kubelet", "logs-conditions", "has-cni-pod",
 	"exit-code", "deprecation", "version", "settings", "provider-image",
 	"on-aks", "on-eks", "on-eks-auto-mode", "on-bottlerocket", "on-kubeadm", "on-azure", "on-aws", "on-karpenter",

@@ -134,6 +134,16 @@ func lapsed(node *inspect.Inspector, frontier string) string {
 	return frontier + " " + says
 }
 
+// NotUnderstood warns of the files that the answer Healthy does not rest on.
+func NotUnderstood(files []string) string {
+	const most = 3
+	names := strings.Join(files[:min(len(files), most)], ", ")
+	if len(files) > most {
+		names += fmt.Sprintf(" and %d more files", len(files)-most)
+	}
+	return "No line of " + names + " is of a form that the rules know, so the answer says nothing of what is there."
+}
+
 // Wrapping names the first file whose lines had to be joined, since a break that was misjudged can hide a cause.
 func Wrapping(node *inspect.Inspector) []string {
 	if len(node.Wrapped) == 0 {

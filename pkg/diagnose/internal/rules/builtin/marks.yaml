@@ -55,9 +55,9 @@ marks:
 - {shows: listed-not-ready, phrases: Unhealthy nodes in the kubernetes cluster}
 - shows: listed-waiting
   writers: [cluster, unknown]
-  phrases: [NotReady, ' False', "\tFalse", ',False', ' Unknown', "\tUnknown", ',Unknown', '  Pending  ', '  Provisioning  ', '  Provisioned  ', '  Failed  ']
+  phrases: [NotReady, ' <unknown>', ' False', "\tFalse", ',False', ' Unknown', "\tUnknown", ',Unknown', '  Pending  ', '  Provisioning  ', '  Provisioned  ', '  Failed  ']
   # A Node's status in any table; a False or Unknown before an AGE; a Machine's PHASE, AGE and VERSION.
-  regexp: '^\s*[a-z0-9][\w./-]*(?:\s+|[,;])(?:NotReady|Unknown|False)(?:$|[\s,;])|^\s*[a-z0-9][\w./-]* .* (?:Unknown|False)  (?:.* )?(?:\d+[smhdy]){1,2}(?: |$)|
+  regexp: '^\s*[a-z0-9][\w./-]*(?:\s+|[,;])(?:NotReady|Unknown|False|<unknown> +<unknown>)(?:$|[\s,;])|^\s*[a-z0-9][\w./-]* .* (?:Unknown|False)  (?:.* )?(?:\d+[smhdy]){1,2}(?: |$)|
     (?:Pending|Provisioning|Provisioned|Failed) +(?:\d+[smhdy]){1,2} +v1\.|"[Ss]tatus": ?"NotReady"|,"?NotReady"?,'
 - shows: not-ready
   phrases: [Node became not ready, 'status is now: NodeNotReady', Kubelet stopped posting node status]
@@ -70,6 +70,7 @@ marks:
 - {shows: kubelet-stopped, writers: systemd, phrases: [Stopped kubelet, Stopped Kubernetes Kubelet, 'kubelet.service: Deactivated', 'kubelet.service: Succeeded',
   'kubelet.service: Failed with result']}
 - {shows: kubelet-stopped, writers: kubelet, phrases: Shutdown manager processing shutdown event}
+- {shows: unit-down, writers: systemd, phrases: ['Active: activating (auto-restart)', 'Active: failed', 'Active: inactive']}
 - {shows: rebooted, writers: [kernel, unknown], phrases: ['Linux version ', '-- Boot ', '-- Reboot --']}
 # A form that we do not know must not pass for good news.
 - shows: doubt
@@ -77,7 +78,9 @@ marks:
   phrases: [NotReady, not ready, unhealthy, not healthy, Ready is Unknown, Ready is False, Ready=Unknown, Ready=False]
   regexp: '(?i)node|machine'
   except: [UnhealthyDependents, unhealthy-zone, Unhealthy pod, probe failed]
-- {shows: doubt, writers: [cluster, unknown], phrases: [Error from server, Unable to connect to the server]}
+- {shows: doubt, writers: [cluster, unknown], phrases: [Error from server, Unable to connect to the server, 'taint {node.kubernetes.io/unreachable']}
+- {shows: doubt, writers: provisioner, phrases: [terminating due to registration ttl, terminating due to timeout]}
+- {shows: doubt, writers: [cluster, unknown], phrases: kube_node_status_condition, regexp: '"Ready".*status="(?:false|unknown)".*\} 1'}
 - {shows: cloud-skipped, writers: [provisioner, pod, unknown], phrases: [has no cloud taint, registered without the cloud taint]}
 - {shows: awaits-kubelet, phrases: ['[kubelet-start] Starting the kubelet', Waiting for a healthy kubelet]}
 - {shows: logs-conditions, writers: kubelet, phrases: NodeHasSufficientMemory, with: Recording}
