@@ -72,6 +72,8 @@ func TestHealthyNeedsReadyAtTheLastSight(t *testing.T) {
 				"daemon   web-0   I0101 10:03:00.100000 90 kubelet_node_status.go:78] " + registeredLine)},
 		{name: "kubelet's status", reason: api.ReasonUndetermined, mentions: []string{"stopped since 2026-01-01T00:00:02Z"}, bundle: logs(joined, status("kubelet", "2026-01-01"))},
 		{name: "its status before the join", reason: api.ReasonHealthy, bundle: logs(joined, status("kubelet", "2025-12-30"))},
+		{name: "a unit that has long been down does not date the logs", reason: api.ReasonUndetermined, mentions: []string{"NotReady since"},
+			bundle: logs(status("backup", "2021-01-01"), joined, "Dec 31 23:55:00 web-0 kubelet[812]: "+notReadyLine)},
 		{name: "another unit's status", reason: api.ReasonHealthy, bundle: logs(joined, status("backup", "2026-01-01"))},
 		{name: "a claim that timed out", reason: api.ReasonUndetermined, bundle: logs(joined, claimLine("web-9", "DEBUG", "terminating due to timeout"))},
 		{name: "a search that was typed", reason: api.ReasonHealthy, bundle: logs(joined, "ops@jump:~$ kubectl get nodes | grep NotReady")},

@@ -30,7 +30,7 @@ func (l *Line) parse(previousHost string) {
 	l.Level, l.klogPID, l.klogFile = levelOf(header.Level), header.PID, header.File
 	head := l.Message[:min(len(l.Message), prefixReach)]
 	// systemctl status says when a unit's state began.
-	if _, since, found := strings.Cut(head, " since "); found && l.Time.IsZero() && strings.HasPrefix(strings.TrimSpace(head), "Active: ") {
+	if _, since, found := strings.Cut(head, " since "); found && l.Time.IsZero() && l.isUnitState() {
 		began, _ := logline.CutStamp(since)
 		l.Time = began.Time
 	}
@@ -45,6 +45,8 @@ func (l *Line) parse(previousHost string) {
 		l.Level = levelIn(head)
 	}
 }
+
+func (l *Line) isUnitState() bool { return strings.HasPrefix(strings.TrimSpace(l.Message), "Active: ") }
 
 // levelIn reads a level from a record's field, or from the word that a line begins with.
 func levelIn(head string) Level {
@@ -106,13 +108,20 @@ func known(field string) string {
 // supplyYears dates the stamps that klog and syslog write without a year, in the year that puts them nearest to the reference.
 // With no reference, it takes the first stamp that has a year.
 func supplyYears(sources []*Source, reference time.Time) {
+	var stated time.Time
 	for _, source := range sources {
 		for _, l := range source.Lines {
-			if reference.IsZero() && l.HasDate() && l.Time.Year() != 0 {
+			switch {
+			case !reference.IsZero() || !l.HasDate() || l.Time.Year() == 0:
+			// A unit may have been in its state for years.
+			case l.isUnitState():
+				stated = l.Time
+			default:
 				reference = l.Time
 			}
 		}
 	}
+	reference = cmp.Or(reference, stated)
 	const leapYear, halfYear = 2000, 183 * 24 * time.Hour
 	for _, source := range sources {
 		for _, l := range source.Lines {
