@@ -3,6 +3,7 @@ package evidence
 import (
 	"bytes"
 	"cmp"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -19,6 +20,8 @@ const (
 	// maxOutlined is the size up to which a file is parsed at once, which forgives more than taking it an object at a time.
 	maxOutlined = 128 << 10
 )
+
+var errTooManyObjects = fmt.Errorf("past the limit of %d objects and events; list those of one pool", maxObjects)
 
 // extractor finds the Kubernetes objects, the events and the instance view in a file's lines.
 type extractor struct {

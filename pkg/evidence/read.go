@@ -142,7 +142,7 @@ func (r *reader) readFile(name string, content io.Reader) error {
 	}
 	lines, dropped, found := t.finish()
 	if len(r.bundle.Objects)+len(r.bundle.Events)+len(found.Objects)+len(found.Events) > maxObjects {
-		return fmt.Errorf("past the limit of %d objects and events; list those of one pool", maxObjects)
+		return errTooManyObjects
 	}
 	found.setSource(name)
 	if dropped == 0 && slices.ContainsFunc(lines, func(line plain.Line) bool { return mayHoldRecords([]byte(line.Text)) }) {

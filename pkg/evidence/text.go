@@ -67,7 +67,20 @@ func (t *text) read(head []byte, content io.Reader) error {
 			break
 		}
 	}
-	return scanLines(content, firstLine, t.line)
+	return scanLines(untilFull{content, t}, firstLine, t.line)
+}
+
+// untilFull ends the reading of a text once it has given too many objects.
+type untilFull struct {
+	io.Reader
+	text *text
+}
+
+func (u untilFull) Read(p []byte) (int, error) {
+	if u.text.extractor != nil && u.text.extractor.isFull() {
+		return 0, errTooManyObjects
+	}
+	return u.Reader.Read(p)
 }
 
 func (t *text) line(number int, line []byte) {
