@@ -36,6 +36,8 @@ var (
 		`(?:pvc-|pod)` + uuidPattern + `|` + uuidPattern + `(?:-[a-z0-9]{1,15})+|[a-z][a-z0-9.]*-[a-z0-9.-]+\.1[0-9a-f]{15}`,
 		// A scale set's machines, which Azure numbers in capitals and Kubernetes in lower case.
 		`[A-Za-z][\w-]{0,50}-vmss_?[0-9A-Za-z]{1,6}`,
+		// The brake's canaries, their machines and their nodes.
+		`[a-z0-9][a-z0-9.-]{0,47}-canary[0-9a-f]{6}`,
 		// Packages, file modes, and the host names of Windows.
 		`[dl]r[rwxst-]{2,9}|[a-z0-9][a-z0-9._-]*\.(?:deb|rpm|x86_64|aarch64)|EC2AMAZ-[A-Z0-9]{7}|aks[a-z0-9]{1,6}000[0-9A-Za-z]{3}`,
 	}, "|"))
