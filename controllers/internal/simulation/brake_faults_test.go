@@ -199,3 +199,17 @@ func TestARandomMixOfOutagesPeopleAndFaultsLeavesNoBrake(t *testing.T) {
 		})
 	}
 }
+
+// Canaries are numbered by the state, so a brake that loses it uses their names again.
+func TestACanaryWithAnEarlierOnesNameReleasesTheBrake(t *testing.T) {
+	simulate(t, withBrake, func(r *rig) {
+		p := r.twoPools()
+		p.breakPool()
+		p.untilBraked(3 * time.Minute)
+		p.runUntil("three canaries have failed", time.Hour, func() bool { return len(p.told(v1alpha1.EventBrakeCanaryFailed)) == 3 })
+		p.run(16 * time.Minute)
+		p.setOnPool(brake.StateAnnotation, "{")
+		p.nowBoots(joins)
+		p.untilReleased(10 * time.Minute)
+	})
+}

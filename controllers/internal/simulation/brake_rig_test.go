@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
@@ -42,7 +43,7 @@ func (r *rig) twoPools() *provisioner {
 		made.Spec.Template.Spec.NodeClassRef = &karpv1.NodeClassReference{Group: nodeClassKind.Group, Kind: nodeClassKind.Kind, Name: "default"}
 		r.must(r.api.Create(r.t.Context(), made))
 	}
-	return &provisioner{rig: r, boots: map[string]func(order) boot{}, launched: map[string]boot{}, vms: map[string]int{}}
+	return &provisioner{rig: r, boots: map[string]func(order) boot{}, launched: map[types.UID]boot{}, vms: map[string]int{}}
 }
 
 func nodeClass() *unstructured.Unstructured {

@@ -52,7 +52,7 @@ type provisioner struct {
 	tellsPods     bool
 
 	pods     []*pod
-	launched map[string]boot
+	launched map[types.UID]boot
 	// vms counts the launches by pool.
 	vms map[string]int
 }
@@ -149,7 +149,7 @@ func (p *provisioner) tellPod(name, reason, message string) {
 
 // advance takes the next step in a claim's life, whoever made the claim.
 func (p *provisioner) advance(claim *karpv1.NodeClaim) {
-	b, tried := p.launched[claim.Name]
+	b, tried := p.launched[claim.UID]
 	reached := func(at time.Duration) bool { return at > 0 && time.Since(claim.CreationTimestamp.Time) >= at }
 	node, expiry := named[corev1.Node](p.rig, claim.Name), claim.Spec.ExpireAfter.Duration
 	switch {
@@ -216,7 +216,7 @@ func (p *provisioner) launchClaim(claim *karpv1.NodeClaim) {
 	if boots := p.boots[o.pool]; boots != nil {
 		b = boots(o)
 	}
-	p.launched[claim.Name] = b
+	p.launched[claim.UID] = b
 	edit(p.rig, claim.Name, func(claim *karpv1.NodeClaim) {
 		if claim.Finalizers = []string{karpv1.TerminationFinalizer}; !b.noCapacity && !b.overQuota {
 			claim.Labels[corev1.LabelTopologyZone], claim.Labels[corev1.LabelInstanceTypeStable] = o.zone, o.instanceType
