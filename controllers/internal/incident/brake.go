@@ -25,6 +25,8 @@ type Summary struct {
 	LastMiss time.Time
 	// InstanceTypes are those that failed in the incidents that have paged.
 	InstanceTypes []string
+	// Failing means that claims are late or have failed, and that no node has joined since.
+	Failing bool
 	// Brake is the latest that they record, or nil.
 	Brake *v1alpha1.Brake
 	// Outage is nil unless one of them calls for the brake.
@@ -36,9 +38,9 @@ type Outage struct {
 	// Diagnosis is as in namespace/name.
 	Diagnosis string
 	Reason    v1alpha1.Reason
-	// Failed counts the claims that have failed since the last join, and Zones are theirs.
-	Failed int
-	Zones  []string
+	// Failed counts the claims that have failed since the last join, and Zones and InstanceTypes are theirs.
+	Failed               int
+	Zones, InstanceTypes []string
 }
 
 // Summarize sums up a pool's ongoing incidents.
@@ -64,6 +66,7 @@ func (t *Tracker) Summarize(ctx context.Context, pool v1alpha1.Owner) Summary {
 		if status.Brake != nil && (s.Brake == nil || status.Brake.AppliedAt.After(s.Brake.AppliedAt.Time)) {
 			s.Brake = status.Brake.DeepCopy()
 		}
+		s.Failing = s.Failing || (status.Claims > 0 && i.ledger.LastJoin.Before(i.ledger.LastFailure))
 		if i.paged() {
 			s.InstanceTypes = append(s.InstanceTypes, status.InstanceTypes...)
 		}
@@ -104,7 +107,7 @@ func (i *incident) outage(owner *ownerState) *Outage {
 			return nil
 		}
 	}
-	return &Outage{Diagnosis: i.name(), Reason: i.record.Spec.Reason, Failed: len(failures), Zones: slices.Sorted(maps.Keys(failing))}
+	return &Outage{Diagnosis: i.name(), Reason: i.record.Spec.Reason, Failed: len(failures), Zones: slices.Sorted(maps.Keys(failing)), InstanceTypes: i.record.Status.InstanceTypes}
 }
 
 // brakeCouldHelp is whether Karpenter relaunches claims that fail so, and they are not only those of one zone or type.
