@@ -97,6 +97,17 @@ func (t *Target) Verdict() verdict.Verdict {
 	}
 }
 
+// LastWord is the verdict on a stuck target that will not be read again. It is nil if its machine was never read.
+func (t *Target) LastWord() *verdict.Verdict {
+	if t.latest == nil || t.State == NotStuck || t.State == Explained {
+		return nil
+	}
+	if v := t.Verdict(); v.Reached() {
+		return &v
+	}
+	return t.conclusion()
+}
+
 // Apply takes in what a Plan decided.
 func (t *Target) Apply(outcome Outcome) {
 	if t.outcome = outcome; outcome.own != nil {

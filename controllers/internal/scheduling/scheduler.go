@@ -124,16 +124,23 @@ func withoutMachine(of *subject.Subject, finding diagnose.Finding, cluster *evid
 	return *v
 }
 
-// Forget drops a subject that has joined or gone, and abandons any read of it.
-func (s *Scheduler) Forget(uid types.UID, joined bool) {
+// Forget drops a subject that has joined or gone, and abandons any read of it. For a stuck subject that has gone,
+// it returns the last word from what was read so far. That is nil if its machine was never read, or it joined.
+func (s *Scheduler) Forget(uid types.UID, joined bool) (last *verdict.Verdict) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if e := s.entries[uid]; e != nil {
-		e.stop(sampling.NotStuck)
-		e.Leave(joined, time.Now())
-		delete(s.entries, uid)
-		s.signal()
+	e := s.entries[uid]
+	if e == nil {
+		return nil
 	}
+	if !joined {
+		last = e.LastWord()
+	}
+	e.stop(sampling.NotStuck)
+	e.Leave(joined, time.Now())
+	delete(s.entries, uid)
+	s.signal()
+	return last
 }
 
 // stop abandons any read, and leaves the machine alone until it is stuck again.
