@@ -212,8 +212,8 @@ func (t *Tracker) export(i *incident) {
 	case !actionable:
 		m.ActionableClaims.Remove(i.name())
 	case subject.IsPool(spec.Owner):
-		m.ActionableClaims.Set(i.name(), int(status.Claims), string(spec.Reason), subject.PoolLabel(spec.Owner), i.name(), i.ledger.Page.Changed)
+		m.ActionableClaims.Set(i.name(), int(status.Claims), string(spec.Reason), subject.PoolLabel(spec.Owner), i.name(), i.ledger.Page.Changed, "")
 	default:
-		m.ActionableClaims.Set(i.name(), int(status.Claims), string(spec.Reason), "", "", "")
+		m.ActionableClaims.Set(i.name(), int(status.Claims), string(spec.Reason), "", "", "", "")
 	}
 }

@@ -22,7 +22,7 @@ type member struct {
 
 // series is a set of label values, in a form that can be a map key.
 type series struct {
-	values [4]string
+	values [5]string
 	length int
 }
 

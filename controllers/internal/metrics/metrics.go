@@ -51,7 +51,7 @@ func New(registry prometheus.Registerer, version string) *Metrics {
 	return &Metrics{
 		outputErrors: outputErrors,
 		ActionableClaims: newGaugeSet(gauge("actionable_incident_claims",
-			"Claims that have failed in each incident that needs a person.", "reason", "pool", "diagnosis", "changed")),
+			"Claims that have failed in each incident that needs a person.", "reason", "pool", "diagnosis", "changed", "outage")),
 		TestPage:      newGaugeSet(gauge("test_page", "Test pages that rehearsals sent in the last ten minutes. None is an incident.", "pool")),
 		CommandBudget: gauge("command_budget", "The most commands that may run in any hour.").WithLabelValues(),
 		CommandsSpent: gauge("command_budget_spent", "Commands of the last hour.").WithLabelValues(),

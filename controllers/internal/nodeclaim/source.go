@@ -88,8 +88,8 @@ func (s *Source) Adapt(ctx context.Context, claim *karpv1.NodeClaim) (*subject.S
 	if err != nil && s.Cached {
 		return nil, err
 	}
-	adapted.Owner.UID, adapted.Ignored, adapted.Paging = pool.UID, pool.Ignore, pool.Paging
-	s.place(adapted, conditions, pool.StuckAfter)
+	adapted.Owner.UID, adapted.Ignored, adapted.Paging, adapted.Usual = pool.UID, pool.Ignore, pool.Paging, pool.Usual
+	s.place(adapted, conditions, pool.StuckIn())
 	// A read of a VM that is being deleted would blame the deletion.
 	adapted.Deleting = adapted.Deleting || (s.Cached && adapted.Phase == subject.Registering && s.givenUp(ctx, claim))
 	return adapted, nil

@@ -1,6 +1,7 @@
 package subject
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -13,6 +14,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/jointime"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/paging"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/internal/brake"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/apis/v1alpha1"
@@ -20,6 +22,7 @@ import (
 
 // Settings are what flags set for all pools, and annotations for one.
 type Settings struct {
+	// StuckAfter is zero unless a user set it. Pool.StuckIn gives the wait that applies.
 	StuckAfter time.Duration
 	Ignore     bool
 	Paging     paging.Policy
@@ -31,7 +34,17 @@ type Pool struct {
 	// Gone is whether it does not exist, or is being deleted.
 	Gone bool
 	UID  types.UID
+	// Usual is how long its nodes usually take.
+	Usual jointime.Usual
 	Settings
+}
+
+// DefaultStuckAfter is the wait in a pool whose usual join time is not learned yet.
+const DefaultStuckAfter = 2 * time.Minute
+
+// StuckIn is how long after its launch a machine with no node counts as stuck.
+func (p Pool) StuckIn() time.Duration {
+	return cmp.Or(p.StuckAfter, p.Usual.Late(), DefaultStuckAfter)
 }
 
 // BadAnnotation is an annotation of ours that has no effect.

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/jointime"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/paging"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/apis/v1alpha1"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/cloud"
@@ -42,6 +43,8 @@ type Subject struct {
 
 	// Paging is its pool's policy.
 	Paging paging.Policy
+	// Usual is how long its pool's nodes usually take.
+	Usual jointime.Usual
 	// BadAnnotations are those that nothing else reports.
 	BadAnnotations []BadAnnotation
 
@@ -69,6 +72,8 @@ type Traits struct {
 	Build        v1alpha1.Build
 	Zone         string
 	InstanceType string
+	// Pinned means that the subject allowed only one zone or only one instance type, so a node elsewhere cannot stand in for it.
+	Pinned bool
 }
 
 // Source adapts one kind of object.

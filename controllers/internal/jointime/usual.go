@@ -1,0 +1,19 @@
+// Package jointime learns how long each pool's nodes usually take to join.
+package jointime
+
+import "time"
+
+// Usual is the slowest that a pool's healthy nodes usually are, counted from the launch and with no margin.
+// A time that is not learned yet is zero.
+type Usual struct {
+	// Register is the time until the Node exists, and Ready the time until it can take pods.
+	Register, Ready time.Duration
+}
+
+// Late is how long after its launch a machine with no node is clearly later than usual. It is zero if that is not learned.
+func (u Usual) Late() time.Duration {
+	if u.Register <= 0 {
+		return 0
+	}
+	return max(u.Register+u.Register*15/100+4*time.Second, 30*time.Second)
+}
