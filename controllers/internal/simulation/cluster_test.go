@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/runtime/serializer"
+	"k8s.io/apimachinery/pkg/selection"
 	clienttesting "k8s.io/client-go/testing"
 	toolscache "k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
@@ -54,7 +55,7 @@ func newCluster(scheme *runtime.Scheme) *cluster {
 	mapper.Add(nodeClassKind, meta.RESTScopeRoot)
 	// The plain tracker skips managed fields, which are slow and not needed.
 	tracker := clienttesting.NewObjectTracker(scheme, serializer.NewCodecFactory(scheme).UniversalDecoder())
-	c := &cluster{store: &store{ObjectTracker: tracker, stored: newObjects(), cached: newObjects()}}
+	c := &cluster{store: &store{ObjectTracker: tracker, stored: newObjects(&corev1.Pod{}), cached: newObjects()}}
 	c.api = fake.NewClientBuilder().WithScheme(scheme).WithRESTMapper(mapper).WithObjectTracker(c.store).
 		WithStatusSubresource(&karpv1.NodeClaim{}, &karpv1.NodePool{}).Build()
 	return c
@@ -182,6 +183,8 @@ var serverFields = map[string]client.IndexerFunc{
 	"metadata.name":       func(o client.Object) []string { return []string{o.GetName()} },
 	"reason":              func(o client.Object) []string { return []string{o.(*corev1.Event).Reason} },
 	"involvedObject.kind": func(o client.Object) []string { return []string{o.(*corev1.Event).InvolvedObject.Kind} },
+	"status.phase":        func(o client.Object) []string { return []string{string(o.(*corev1.Pod).Status.Phase)} },
+	"spec.nodeName":       func(o client.Object) []string { return []string{o.(*corev1.Pod).Spec.NodeName} },
 }
 
 func itemType(list client.ObjectList) reflect.Type {
@@ -190,7 +193,7 @@ func itemType(list client.ObjectList) reflect.Type {
 
 func (c *cluster) get(from objects, key client.ObjectKey, into client.Object) error {
 	c.mu.Lock()
-	found := from[reflect.TypeOf(into)][key.Name]
+	found := from[reflect.TypeOf(into)][storageKey(into, key)]
 	c.mu.Unlock()
 	if found == nil {
 		return apierrors.NewNotFound(schema.GroupResource{}, key.Name)
@@ -202,15 +205,17 @@ func (c *cluster) get(from objects, key client.ObjectKey, into client.Object) er
 func (c *cluster) list(from objects, fields map[string]client.IndexerFunc, into client.ObjectList, options []client.ListOption) error {
 	asked := (&client.ListOptions{}).ApplyOptions(options)
 	var items []runtime.Object
+	into.SetContinue("")
 	for _, object := range c.sorted(from, itemType(into)) {
 		if asked.Limit > 0 && len(items) == int(asked.Limit) {
-			into.SetContinue(object.GetName())
+			into.SetContinue(storageKeyOf(object))
 			break
 		}
-		matches := object.GetName() >= asked.Continue && (asked.LabelSelector == nil || asked.LabelSelector.Matches(labels.Set(object.GetLabels())))
+		matches := storageKeyOf(object) >= asked.Continue && (asked.Namespace == "" || asked.Namespace == object.GetNamespace()) &&
+			(asked.LabelSelector == nil || asked.LabelSelector.Matches(labels.Set(object.GetLabels())))
 		if asked.FieldSelector != nil {
 			for _, term := range asked.FieldSelector.Requirements() {
-				matches = matches && slices.Contains(fields[term.Field](object), term.Value)
+				matches = matches && slices.Contains(fields[term.Field](object), term.Value) == (term.Operator != selection.NotEquals)
 			}
 		}
 		if matches {

@@ -23,15 +23,28 @@ import (
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/nodeclaim"
 )
 
-// objects are those of the kinds that a manager watches, by type and name. They are replaced, and never changed.
+// objects are held by type and key. They are replaced, and never changed.
 type objects map[reflect.Type]map[string]client.Object
 
-func newObjects() objects {
+// newObjects has room for the kinds that a manager watches, and for others.
+func newObjects(others ...client.Object) objects {
 	all := objects{}
-	for _, watched := range []client.Object{&karpv1.NodeClaim{}, &karpv1.NodePool{}, &corev1.Node{}, &corev1.Event{}} {
-		all[reflect.TypeOf(watched)] = map[string]client.Object{}
+	for _, kind := range append(others, &karpv1.NodeClaim{}, &karpv1.NodePool{}, &corev1.Node{}, &corev1.Event{}) {
+		all[reflect.TypeOf(kind)] = map[string]client.Object{}
 	}
 	return all
+}
+
+// storageKey is an object's name, and namespace/name for a Pod.
+func storageKey(like runtime.Object, key client.ObjectKey) string {
+	if _, isPod := like.(*corev1.Pod); isPod && key.Namespace != "" {
+		return key.String()
+	}
+	return key.Name
+}
+
+func storageKeyOf(object client.Object) string {
+	return storageKey(object, client.ObjectKeyFromObject(object))
 }
 
 // change is a write to one object. was is nil when it creates, and is when it removes.
@@ -41,9 +54,9 @@ func (c change) object() client.Object { return cmp.Or(c.is, c.was) }
 
 func (all objects) apply(c change) {
 	if ofKind := all[reflect.TypeOf(c.object())]; c.is == nil {
-		delete(ofKind, c.was.GetName())
+		delete(ofKind, storageKeyOf(c.was))
 	} else {
-		ofKind[c.is.GetName()] = c.is
+		ofKind[storageKeyOf(c.is)] = c.is
 	}
 }
 
@@ -107,7 +120,10 @@ func (s *store) record(c change, failed error) error {
 	if c.is != nil {
 		c.is = c.is.DeepCopyObject().(client.Object)
 	}
-	s.stored.apply(c)
+	if s.stored.apply(c); s.cached[reflect.TypeOf(c.object())] == nil {
+		s.mu.Unlock()
+		return nil
+	}
 	s.undelivered = append(s.undelivered, c)
 	lag := s.lag
 	s.mu.Unlock()
@@ -153,14 +169,14 @@ func (s *store) deliver() {
 func (s *store) current(like client.Object) client.Object {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.stored[reflect.TypeOf(like)][like.GetName()]
+	return s.stored[reflect.TypeOf(like)][storageKeyOf(like)]
 }
 
-// sorted lists a kind by name. The objects must not be changed.
+// sorted lists a kind by key. The objects must not be changed.
 func (s *store) sorted(in objects, kind reflect.Type) []client.Object {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return slices.SortedFunc(maps.Values(in[kind]), func(a, b client.Object) int { return cmp.Compare(a.GetName(), b.GetName()) })
+	return slices.SortedFunc(maps.Values(in[kind]), func(a, b client.Object) int { return cmp.Compare(storageKeyOf(a), storageKeyOf(b)) })
 }
 
 // pointer is a *T that is an object.
@@ -169,7 +185,7 @@ type pointer[T any] interface {
 	client.Object
 }
 
-// named is the stored object of a kind and name, or nil. It must not be changed.
+// named is the stored object of a kind and storage key, or nil. It must not be changed.
 func named[T any, P pointer[T]](r *rig, name string) P {
 	like := P(new(T))
 	like.SetName(name)
