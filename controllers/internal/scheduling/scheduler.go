@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/collect"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/metrics"
@@ -26,6 +27,9 @@ type Options struct {
 	Metrics            *metrics.Metrics
 	MaxConcurrent      int
 	MaxCommandsPerHour int
+	// Client and Namespace reach the ConfigMap of commands. The client must not read it from a cache.
+	Client    client.Client
+	Namespace string
 }
 
 // Scheduler holds all subjects that wait for their node. None of its methods waits for a call.
