@@ -108,6 +108,9 @@ spec:
                   has the incident in hand.
                 format: date-time
                 type: string
+              acknowledgedBy:
+                description: AcknowledgedBy is the value of that person's annotation.
+                type: string
               brake:
                 description: Brake tells of the owner's brake. It is absent unless
                   that was on during the incident.
@@ -251,6 +254,10 @@ spec:
                 description: LastSeen is when a claim was last seen failing.
                 format: date-time
                 type: string
+              laterCause:
+                description: LaterCause is the Diagnosis, as in namespace/name, of
+                  the latest cause that was found after this one had paged.
+                type: string
               latestClaims:
                 description: LatestClaims names the last few of them, oldest first.
                 items:
@@ -266,12 +273,16 @@ spec:
                 description: MachineTimeWasted sums how long their machines ran without
                   serving.
                 type: string
+              outage:
+                description: Outage names the outage that has paged for these claims.
+                  Its other causes, and other pools that it struck, have the same.
+                type: string
               state:
                 description: State is Ongoing, Resolved or Inactive.
                 type: string
               warnedAt:
-                description: WarnedAt is when the owner got its Warning. It is absent
-                  while nobody needs to act.
+                description: WarnedAt is when the owner last got a Warning that names
+                  this record.
                 format: date-time
                 type: string
               zones:

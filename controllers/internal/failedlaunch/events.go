@@ -78,9 +78,10 @@ func (r *Failures) describe(ctx context.Context, s *subject.Subject, event evide
 		}
 	}
 	f := &failure{
-		Failure: incident.Failure{Claim: incident.ClaimOf(s), At: event.At, HasMachine: s.Target.ProviderID != "", Traits: r.Source.Traits(ctx, s), FromEvent: true},
-		ref:     s.Ref, target: s.Target, timing: s.Timing(), policy: s.Paging,
+		Failure: incident.Failure{Claim: incident.ClaimOf(s, r.Source.Traits(ctx, s)), At: event.At, Gone: true},
+		ref:     s.Ref, target: s.Target, policy: s.Paging,
 	}
+	f.HasMachine = s.Target.ProviderID != ""
 	f.Failure = f.with(finding, bundle, verdict.Own)
 	f.Partial = event.Reason == nodeclaim.AsyncProvisioningEvent && strings.HasSuffix(event.Message, "...") && isVague(finding.Reason)
 	return f

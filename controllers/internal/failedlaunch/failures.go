@@ -68,7 +68,6 @@ type failure struct {
 	incident.Failure
 	ref    corev1.ObjectReference
 	target cloud.Target
-	timing paging.Timing
 	policy paging.Policy
 	streak *streak
 }
@@ -78,7 +77,6 @@ func (f *failure) with(finding diagnose.Finding, bundle *evidence.Bundle, basis 
 	explained := f.Failure
 	explained.Finding, explained.Evidence, explained.Basis, explained.Partial = finding, bundle, basis, false
 	explained.Kind = paging.Classify(finding, paging.Circumstances{Deleted: true})
-	explained.LastsAt = paging.LastsAt(explained.Kind, f.timing)
 	return explained
 }
 

@@ -2,7 +2,6 @@ package incident
 
 import (
 	"context"
-	"maps"
 	"slices"
 	"time"
 
@@ -14,7 +13,7 @@ import (
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/apis/v1alpha1"
 )
 
-// Summary is what a pool's ongoing incidents mean for its brake.
+// Summary is what a pool's outage means for its brake.
 type Summary struct {
 	// KnownSince is when this leader read the stored incidents, or zero if it has not.
 	KnownSince time.Time
@@ -23,17 +22,19 @@ type Summary struct {
 	LastJoin time.Time
 	// LastMiss is when the newest claim was made that failed for want of capacity, or the like.
 	LastMiss time.Time
-	// InstanceTypes are those that failed in the incidents that have paged.
+	// InstanceTypes are those that the outage has paged for.
 	InstanceTypes []string
+	// Final are the causes from which a machine cannot recover.
+	Final []v1alpha1.Reason
 	// Failing means that claims are late or have failed, and that no node has joined since.
 	Failing bool
-	// Brake is the latest that they record, or nil.
+	// Brake is the latest that the incidents record, or nil.
 	Brake *v1alpha1.Brake
-	// Outage is nil unless one of them calls for the brake.
+	// Outage is nil unless it calls for the brake.
 	Outage *Outage
 }
 
-// Outage is an incident which shows that a pool's nodes do not join.
+// Outage shows that a pool's nodes do not join.
 type Outage struct {
 	// Diagnosis is as in namespace/name.
 	Diagnosis string
@@ -43,95 +44,75 @@ type Outage struct {
 	Zones, InstanceTypes []string
 }
 
-// Summarize sums up a pool's ongoing incidents.
-func (t *Tracker) Summarize(ctx context.Context, pool v1alpha1.Owner) Summary {
+// Summarize sums up a pool's outage.
+func (t *Tracker) Summarize(ctx context.Context, owner v1alpha1.Owner) Summary {
 	t.awaitLoad(ctx)
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	var s Summary
+	o := t.pool(owner).outage(owner, false)
+	s := Summary{Failing: o.Failing()}
 	if t.loaded {
 		s.KnownSince = t.startedAt
 	}
-	for _, i := range t.ongoingOf(pool) {
+	for _, join := range o.Joins {
+		s.LastJoin = times.Later(s.LastJoin, join.Registered)
+	}
+	for _, c := range o.Claims {
+		if (c.Kind == paging.Permanent || c.Kind == paging.Final) && !slices.Contains(s.Final, c.Reason) {
+			s.Final = append(s.Final, c.Reason)
+		}
+	}
+	var released time.Time
+	for _, i := range o.incidents {
 		status := i.record.Status
 		if opened := i.record.Spec.OpenedAt.Time; s.OpenedAt.IsZero() || opened.Before(s.OpenedAt) {
 			s.OpenedAt = opened
 		}
-		s.LastJoin = times.Later(s.LastJoin, i.ledger.LastJoin)
 		for _, e := range i.ledger.Entries {
 			if e.Kind == paging.Replaceable {
-				s.LastMiss = times.Later(s.LastMiss, time.Unix(e.Born, 0))
+				s.LastMiss = times.Later(s.LastMiss, time.Unix(e.Created, 0))
 			}
 		}
 		if status.Brake != nil && (s.Brake == nil || status.Brake.AppliedAt.After(s.Brake.AppliedAt.Time)) {
 			s.Brake = status.Brake.DeepCopy()
 		}
-		s.Failing = s.Failing || (status.Claims > 0 && i.ledger.LastJoin.Before(i.ledger.LastFailure))
-		if i.paged() {
-			s.InstanceTypes = append(s.InstanceTypes, status.InstanceTypes...)
+		if status.Brake != nil && status.Brake.ReleasedAt != nil {
+			released = times.Later(released, status.Brake.ReleasedAt.Time)
 		}
-		if s.Outage == nil {
-			s.Outage = i.outage(t.owner(pool))
-		}
+	}
+	if o.paged == nil || o.paged.ledger.Page.Silent {
+		return s
+	}
+	page := &o.paged.ledger.Page.Page
+	_, s.InstanceTypes = zonesAndTypes(page.Locations)
+	if stalled := o.Stalled(page, released); stalled != nil {
+		lead := o.lead(stalled)
+		s.Outage = &Outage{Diagnosis: lead.name(), Reason: lead.record.Spec.Reason, Failed: len(stalled)}
+		s.Outage.Zones, s.Outage.InstanceTypes = zonesAndTypes(locationsOf(stalled))
 	}
 	return s
 }
 
-func (t *Tracker) ongoingOf(pool v1alpha1.Owner) []*incident {
-	return slices.DeleteFunc(slices.Clone(t.owner(pool).ongoing), func(i *incident) bool { return i.record.Spec.Owner.UID != pool.UID })
-}
-
-func (i *incident) outage(owner *ownerState) *Outage {
-	if !i.paged() || !i.brakeCouldHelp() {
-		return nil
-	}
-	var released time.Time
-	if brake := i.record.Status.Brake; brake != nil && brake.ReleasedAt != nil {
-		released = brake.ReleasedAt.Time
-	}
-	input := i.pagingInput(owner)
-	// The ledger keeps the last join for longer than it keeps the joins.
-	input.Joins = append(input.Joins, paging.Join{At: i.ledger.LastJoin})
-	failures := paging.Outage(input, i.policy(), released, time.Now())
-	if failures == nil {
-		return nil
-	}
-	failing := map[string]bool{}
-	for _, f := range failures {
-		if f.Zone != "" {
-			failing[f.Zone] = true
-		}
-	}
-	for zone, fared := range i.ledger.Zones {
-		if len(failing) > 0 && !failing[zone] && !fared.LastJoin.IsZero() {
-			return nil
-		}
-	}
-	return &Outage{Diagnosis: i.name(), Reason: i.record.Spec.Reason, Failed: len(failures), Zones: slices.Sorted(maps.Keys(failing)), InstanceTypes: i.record.Status.InstanceTypes}
-}
-
-// brakeCouldHelp is whether Karpenter relaunches claims that fail so, and they are not only those of one zone or type.
+// brakeCouldHelp reports whether Karpenter relaunches claims that fail so, and they are not only those of one zone or type.
 func (i *incident) brakeCouldHelp() bool {
-	_, oneZone := i.ledger.Zones.confined(i.ledger.LastFailure)
-	_, oneType := i.ledger.Types.confined(i.ledger.LastFailure)
-	return i.ofNodePool() && !i.ledger.Registered && !i.isDriftLoop() && !oneZone && !oneType
+	relaunched := slices.ContainsFunc(i.claims(time.Now()), func(c paging.Claim) bool { return c.Kind != paging.Replaceable && !c.Registered })
+	return i.record.Spec.Owner.Kind == "NodePool" && relaunched && !i.braked() && !i.isDriftLoop() && i.confined == paging.Location{}
 }
 
-func (i *incident) ofNodePool() bool { return i.record.Spec.Owner.Kind == "NodePool" }
-
-// tellBrake has the brake of an incident's pool reconciled.
-func (t *Tracker) tellBrake(i *incident) {
-	if i.ofNodePool() {
-		t.PoolChanges.Add(client.ObjectKey{Name: i.record.Spec.Owner.Name}, 0)
+// tellBrake has the brake of a pool reconciled.
+func (t *Tracker) tellBrake(owner v1alpha1.Owner) {
+	if owner.Kind == "NodePool" {
+		t.PoolChanges.Add(client.ObjectKey{Name: owner.Name}, 0)
 	}
 }
 
 // SetBrake records a pool's brake in its ongoing incidents. A release is recorded only in those that had it on.
-func (t *Tracker) SetBrake(pool v1alpha1.Owner, brake v1alpha1.Brake) {
+func (t *Tracker) SetBrake(owner v1alpha1.Owner, brake v1alpha1.Brake) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	for _, i := range t.ongoingOf(pool) {
-		if (brake.ReleasedAt == nil || i.braked()) && !equality.Semantic.DeepEqual(i.record.Status.Brake, &brake) {
+	for _, i := range t.pool(owner).ongoing {
+		ours := i.record.Spec.Owner.UID == owner.UID && !i.isDriftLoop()
+		if ours && (brake.ReleasedAt == nil || i.braked()) && !equality.Semantic.DeepEqual(i.record.Status.Brake, &brake) {
 			i.record.Status.Brake = brake.DeepCopy()
 			t.touch(i, 0)
 		}
@@ -142,14 +123,14 @@ func (i *incident) braked() bool {
 	return i.record.Status.Brake != nil && i.record.Status.Brake.ReleasedAt == nil
 }
 
-// unbrakedSince is a time, or the brake's release if that is later. A braked pool is quiet only because it launches nothing.
-func (i *incident) unbrakedSince(at, now time.Time) time.Time {
+// unbrakedAt is when the brake was released, now if it is on, and zero if there was none.
+func (i *incident) unbrakedAt(now time.Time) time.Time {
 	switch brake := i.record.Status.Brake; {
 	case brake == nil:
-		return at
+		return time.Time{}
 	case brake.ReleasedAt == nil:
 		return now
 	default:
-		return times.Later(at, brake.ReleasedAt.Time)
+		return brake.ReleasedAt.Time
 	}
 }

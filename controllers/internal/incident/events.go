@@ -15,27 +15,41 @@ type eventKind string
 
 const (
 	pageEvent        eventKind = "page"
+	causeEvent       eventKind = "cause"
 	joinedAgainEvent eventKind = "joinedAgain"
 	resolvedEvent    eventKind = "resolved"
 )
 
-// owedEvent is the next event that the owner is to get, worded as things stand now.
-func (t *Tracker) owedEvent(i *incident) (_ report.Event, owed bool) {
+var pageLeads = map[paging.Why]string{
+	paging.Began:     "Claims of this pool fail",
+	paging.Spread:    "This pool's outage has spread, and claims fail where they did not before",
+	paging.FixFailed: "This pool was changed, and its new claims fail too",
+	paging.CameBack:  "Nodes of this pool had joined again, and now none like them does",
+}
+
+// owedEvent is the next event that the owner is to get, without its note, and that note as things stand now.
+func (t *Tracker) owedEvent(i *incident) (event report.Event, note report.Message, owed bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if len(i.ledger.Owed) == 0 {
-		return report.Event{}, false
+		return event, note, false
 	}
-	spec, status := i.record.Spec, i.record.Status
-	event := report.Event{Regarding: subject.OwnerRef(spec.Owner), Occasion: i.record.Name}
-	var note report.Message
+	spec, status, p := i.record.Spec, i.record.Status, i.ledger.Page
+	event = report.Event{Regarding: subject.OwnerRef(spec.Owner), Occasion: i.record.Name}
+	if p != nil && p.Number > 0 {
+		event.Occasion += fmt.Sprint("/", p.Number)
+	}
+	finding := report.Message{
+		Cause: status.Finding.Message, Fix: status.Finding.Fix, Changed: status.Changed, Unexplained: spec.Reason == v1alpha1.ReasonUndetermined, Redacted: true,
+	}
 	switch i.ledger.Owed[0] {
 	case pageEvent:
-		event.Reason, event.Warning = string(spec.Reason), true
-		note = report.Message{
-			Lead: t.pageLead(i), Cause: status.Finding.Message, Fix: status.Finding.Fix, Changed: status.Changed,
-			Unexplained: spec.Reason == v1alpha1.ReasonUndetermined, Brake: i.brakeHint(), Redacted: true,
+		event.Reason, event.Warning, note, note.Lead = string(spec.Reason), true, finding, t.pageLead(i)
+		if i.brakeCouldHelp() {
+			note.Brake = spec.Owner.Name
 		}
+	case causeEvent:
+		event.Reason, note, note.Lead = v1alpha1.EventCauseChanged, finding, fmt.Sprintf("The outage goes on, and claims fail with %s.", spec.Reason)
 	case joinedAgainEvent:
 		event.Reason, note.Cause = v1alpha1.EventNodeJoinedAgain, fmt.Sprintf("A node has joined, the first since this pool was warned of %s.", spec.Reason)
 		// An API server with the first release's CRD drops the field.
@@ -50,36 +64,24 @@ func (t *Tracker) owedEvent(i *incident) (_ report.Event, owed bool) {
 	if i.kept && t.loaded {
 		note.Diagnosis = i.name()
 	}
-	event.Note = note.String()
-	return event, true
-}
-
-// brakeHint names the pool to brake, unless that is done or would not help.
-func (i *incident) brakeHint() string {
-	if i.braked() || !i.brakeCouldHelp() {
-		return ""
-	}
-	for _, e := range i.ledger.Entries {
-		if e.Kind != paging.Replaceable {
-			return i.record.Spec.Owner.Name
-		}
-	}
-	return ""
+	return event, note, true
 }
 
 func (t *Tracker) pageLead(i *incident) string {
-	since := i.record.Status.FirstSeen.Time
-	if i.ledger.Page != nil {
-		since = i.ledger.Page.Since
+	since, why := i.record.Status.FirstSeen.Time, paging.Began
+	if p := i.ledger.Page; p != nil {
+		since, why = p.Since, p.Why
 	}
-	failed := 0
-	for _, e := range i.ledger.Entries {
-		if !e.recovered() && e.Last >= since.Unix() {
+	failed, waiting := 0, 0
+	for _, c := range t.pool(i.record.Spec.Owner).outage(i.record.Spec.Owner, i.isDriftLoop()).Claims {
+		if c.Reason == "" {
+			waiting++
+		} else if !c.LastSeen.Before(since) {
 			failed++
 		}
 	}
-	lead := fmt.Sprintf("Claims of this pool fail (%d since %s", failed, since.UTC().Format(time.RFC3339))
-	if waiting := len(t.owner(i.record.Spec.Owner).waiting); waiting > 0 {
+	lead := fmt.Sprintf("%s (%d since %s", pageLeads[why], failed, since.UTC().Format(time.RFC3339))
+	if waiting > 0 {
 		lead += fmt.Sprintf(", and %d more without a verdict yet", waiting)
 	}
 	return lead + ")."

@@ -2,8 +2,10 @@ package incident
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -12,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/collect"
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/paging"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/subject"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/times"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/verdict"
@@ -23,6 +26,7 @@ import (
 const (
 	maxLatestClaims  = 10
 	maxEvidenceBytes = 48 << 10
+	maxLocations     = 16
 )
 
 // incident is one Diagnosis as it should be.
@@ -31,8 +35,10 @@ type incident struct {
 	ledger ledger
 	// openedAt is by this leader's clock, and zero for an incident that it took over.
 	openedAt time.Time
-	// pool is the owner as it was last read, or nil.
-	pool *subject.Pool
+	// confined is the zone and the instance type outside which nodes join, if there are such.
+	confined paging.Location
+	// unacknowledge is set while the record has an acknowledgement from before the latest page, which its next write removes.
+	unacknowledge bool
 
 	// kept is whether it has a place under --max-diagnoses, and stored whether its Diagnosis exists.
 	kept, stored bool
@@ -50,7 +56,7 @@ func open(failure Failure, namespace string, last *baseline) *incident {
 	sum := sha256.Sum256(fmt.Appendf(nil, "%s/%s/%d", subject.OwnerKey(owner), owner.UID, opened.Unix()))
 	prefix := strings.TrimRight(owner.Name[:min(len(owner.Name), 40)], ".-")
 	i := &incident{
-		ledger: newLedger(), openedAt: time.Now(),
+		ledger: ledger{Entries: map[string]entry{}}, openedAt: time.Now(),
 		record: &v1alpha1.Diagnosis{
 			ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: fmt.Sprintf("%s-%.100s-%x", prefix, strings.ToLower(string(reason)), sum[:3])},
 			Spec:       v1alpha1.DiagnosisSpec{Owner: owner, Reason: reason, OpenedAt: metav1.NewTime(opened)},
@@ -59,9 +65,7 @@ func open(failure Failure, namespace string, last *baseline) *incident {
 			},
 		},
 	}
-	i.ledger.Registered = failure.Registered
 	if last != nil {
-		i.ledger.LastJoin = last.At
 		i.compareWith(last.Build, last.At)
 	}
 	return i
@@ -70,50 +74,62 @@ func open(failure Failure, namespace string, last *baseline) *incident {
 func (i *incident) key() client.ObjectKey { return client.ObjectKeyFromObject(i.record) }
 func (i *incident) name() string          { return i.key().String() }
 func (i *incident) ongoing() bool         { return i.record.Status.State == v1alpha1.StateOngoing }
-func (i *incident) paged() bool           { return i.record.Status.WarnedAt != nil }
+func (i *incident) paged() bool           { return i.record.Status.WarnedAt != nil || i.ledger.Page != nil }
 func (i *incident) isDriftLoop() bool     { return i.record.Spec.Reason == v1alpha1.ReasonDriftLoop }
+
+func (i *incident) counts(key string) bool {
+	_, counted := i.ledger.Entries[key]
+	return counted
+}
+
+// claims are those that it counts and that have not recovered.
+func (i *incident) claims(now time.Time) []paging.Claim {
+	claims := make([]paging.Claim, 0, len(i.ledger.Entries))
+	for key, e := range i.ledger.Entries {
+		if !e.recovered() {
+			claims = append(claims, e.claim(key, i.record.Spec.Reason, now))
+		}
+	}
+	return claims
+}
 
 // count takes in a failure. It reports whether that changed more than the times.
 func (i *incident) count(failure Failure) (news bool) {
 	status, key := &i.record.Status, entryKey(failure.UID)
 	was, counted := i.ledger.Entries[key]
-	e := was
-	if !counted {
-		e = entry{Born: failure.Created.Unix(), First: failure.At.Unix(), Last: failure.At.Unix()}
+	e := newEntry(failure.Claim, failure.Kind, failure.At)
+	e.Basis, e.Partial, e.EventOwed, e.NotCounted, e.Ended = failure.Basis, failure.Partial, failure.EventOwed, failure.Finding.Outlook.Moving, failure.Gone
+	switch {
+	case !counted:
 		if failure.HasMachine {
-			e.Wasted = max(1, e.First-e.Born)
+			e.Wasted = max(1, e.First-e.Created)
 		}
 		status.LatestClaims = append(status.LatestClaims, failure.Name)
 		status.LatestClaims = status.LatestClaims[max(0, len(status.LatestClaims)-maxLatestClaims):]
-	}
-	if !counted || i.yields(was, failure) {
-		e.Kind, e.Basis, e.Partial, e.EventOwed = failure.Kind, failure.Basis, failure.Partial, failure.EventOwed
-		e.Excused, e.Ended = failure.Finding.Outlook.Moving, failure.FromEvent
-		e.Launched, e.LastsAt = failure.Launched.Unix()-e.Born, failure.LastsAt.Unix()-e.Born
-		e.Zone, e.Type = failure.Traits.Zone, failure.Traits.InstanceType
-	}
-	if !counted {
 		i.add(key, e)
+	case i.replacedBy(was, failure):
+		e.First, e.Last, e.Wasted = was.First, was.Last, was.Wasted
+		i.ledger.Entries[key] = e
+	default:
+		e = was
 	}
-	i.ledger.Entries[key] = e
 	i.extend(key, failure.At)
 	i.ledger.Permanent = i.ledger.Permanent || failure.Finding.Outlook.Permanent
-	i.ledger.Registered = i.ledger.Registered || failure.Registered
+	i.ledger.Registered = i.ledger.Registered || e.Registered
 	return e != was
 }
 
-// yields is whether what is counted for a claim gives way to a failure of it.
-func (i *incident) yields(e entry, to Failure) bool {
+// replacedBy reports whether a failure tells more of a claim than what is counted for it.
+func (i *incident) replacedBy(e entry, failure Failure) bool {
 	known := collect.IsCause(i.record.Spec.Reason) && e.Basis == verdict.Own && !e.Partial
-	return !to.FromEvent || (!known && !to.Partial)
+	return failure.Kind != paging.Unjudged && (!failure.Gone || e.Kind == paging.Unjudged || (!known && !failure.Partial))
 }
 
 // add counts a claim that is new to the incident.
 func (i *incident) add(key string, e entry) {
 	status := &i.record.Status
 	i.ledger.Entries[key] = e
-	i.ledger.LastFailure = times.Later(i.ledger.LastFailure, time.Unix(e.First, 0))
-	status.FirstSeen = metav1.NewTime(times.Earlier(time.Unix(e.Born, 0), status.FirstSeen.Time))
+	status.FirstSeen = metav1.NewTime(times.Earlier(time.Unix(e.Created, 0), status.FirstSeen.Time))
 	status.LastSeen = metav1.NewTime(times.Later(time.Unix(e.Last, 0), status.LastSeen.Time))
 	i.tally(e, 1)
 }
@@ -121,9 +137,6 @@ func (i *incident) add(key string, e entry) {
 func (i *incident) tally(e entry, sign int) {
 	i.record.Status.Claims += int32(sign)
 	i.record.Status.MachineTimeWasted.Duration += time.Duration(sign) * time.Duration(e.Wasted) * time.Second
-	add := func(p *place) { p.Failed += sign }
-	i.ledger.Zones.update(e.Zone, add)
-	i.ledger.Types.update(e.Type, add)
 }
 
 // uncount takes back a claim that turned out not to have this cause. It reports whether the claim was counted.
@@ -163,7 +176,7 @@ func (i *incident) end(claim Claim, recovered bool, at time.Time) bool {
 	}
 	i.extend(key, at)
 	e := i.ledger.Entries[key]
-	e.Ended, e.Excused, e.EventOwed = true, recovered, false
+	e.Ended, e.NotCounted, e.EventOwed = true, recovered, false
 	i.ledger.Entries[key] = e
 	return true
 }
@@ -180,11 +193,11 @@ func (i *incident) keepEvidence(failure Failure, catalog *diagnose.Catalog) {
 		Claim: failure.Name, Stage: finding.Stage, Confidence: string(finding.Confidence),
 		Message: evidence.RedactNamed(finding.Message), Fix: evidence.RedactNamed(finding.Fix),
 	}
-	if failure.Evidence == nil {
-		return
+	if failure.Evidence != nil && failure.Evidence.Host != nil {
+		status.FirstFailed.KubeletVersion = cmp.Or(status.FirstFailed.KubeletVersion, failure.Evidence.Host.KubeletVersion)
 	}
-	if host := failure.Evidence.Host; host != nil && status.FirstFailed.KubeletVersion == "" {
-		status.FirstFailed.KubeletVersion = host.KubeletVersion
+	if status.Changed = i.changed(status.FirstFailed); failure.Evidence == nil {
+		return
 	}
 	keep := evidence.Keep{Sieve: catalog.Sieve, Spare: catalog.Spare()}
 	for _, proof := range finding.Evidence {
@@ -197,10 +210,45 @@ func (i *incident) keepEvidence(failure Failure, catalog *diagnose.Catalog) {
 }
 
 // summarize brings the fields that follow from the ledger up to date.
-func (i *incident) summarize() {
+func (i *incident) summarize(o paging.Outage) {
 	status := &i.record.Status
-	status.Zones, status.InstanceTypes = i.ledger.Zones.failed(), i.ledger.Types.failed()
+	var locations []paging.Location
+	for _, e := range i.ledger.Entries {
+		locations = append(locations, e.Location)
+	}
+	// The ledger may no longer have every claim, and the first release's has no locations.
+	if len(locations) < int(status.Claims) || slices.Contains(locations, paging.Location{}) {
+		for _, zone := range status.Zones {
+			locations = append(locations, paging.Location{Zone: zone})
+		}
+		for _, instanceType := range status.InstanceTypes {
+			locations = append(locations, paging.Location{InstanceType: instanceType})
+		}
+	}
+	status.Zones, status.InstanceTypes = zonesAndTypes(locations)
+	o.Claims = slices.SortedFunc(slices.Values(i.claims(o.Now)), paging.ByLaunch)
+	i.confined = o.Confined()
 	status.Changed = i.changed(status.FirstFailed)
+}
+
+func locationsOf(claims []paging.Claim) (locations []paging.Location) {
+	for _, c := range claims {
+		locations = append(locations, c.Location)
+	}
+	return locations
+}
+
+// zonesAndTypes lists the first few of each, in order.
+func zonesAndTypes(locations []paging.Location) (zones, instanceTypes []string) {
+	inOrder := func(name func(paging.Location) string) []string {
+		names := map[string]bool{}
+		for _, l := range locations {
+			names[name(l)] = true
+		}
+		delete(names, "")
+		return slices.Sorted(maps.Keys(names))[:min(len(names), maxLocations)]
+	}
+	return inOrder(func(l paging.Location) string { return l.Zone }), inOrder(func(l paging.Location) string { return l.InstanceType })
 }
 
 func (i *incident) changed(failed v1alpha1.Build) string {
@@ -208,11 +256,18 @@ func (i *incident) changed(failed v1alpha1.Build) string {
 	if joined := i.record.Status.LastJoined; joined != nil {
 		found = changes(*joined, failed)
 	}
-	if zone, ok := i.ledger.Zones.confined(i.ledger.LastFailure); ok {
-		found = append(found, "only zone "+zone+" fails, while others join")
+	if i.confined.Zone != "" {
+		found = append(found, "only zone "+i.confined.Zone+" fails, while others join")
 	}
-	if instanceType, ok := i.ledger.Types.confined(i.ledger.LastFailure); ok {
-		found = append(found, "only instance type "+instanceType+" fails, while others join")
+	if i.confined.InstanceType != "" {
+		found = append(found, "only instance type "+i.confined.InstanceType+" fails, while others join")
 	}
 	return strings.Join(found, "; ")
+}
+
+// changedForLabel leaves out the kubelet's version, which is text from a node.
+func (i *incident) changedForLabel() string {
+	failed := i.record.Status.FirstFailed
+	failed.KubeletVersion = ""
+	return i.changed(failed)
 }

@@ -3,10 +3,10 @@ package incident
 import (
 	"context"
 	"maps"
+	"slices"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/subject"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/times"
@@ -16,110 +16,96 @@ import (
 // joinLasts is how long a join is remembered for an incident that is yet to open.
 const joinLasts = 30 * time.Minute
 
-// Join is one claim that got its node.
-type Join struct {
-	Claim
-	// Ready is zero for a node that has only registered. That ends failures that come before registration, and no others.
-	Registered, Ready time.Time
-	traits            subject.Traits
-}
-
-// Joined notes a claim that got its node. Telling it again changes nothing. traits is called only if they matter.
-func (t *Tracker) Joined(ctx context.Context, join Join, traits func() subject.Traits) {
+// Joined notes a claim that got its node. Telling it again changes nothing. ready is zero for a node that has only registered,
+// and traits is called only if they matter.
+func (t *Tracker) Joined(ctx context.Context, claim Claim, ready time.Time, traits func() subject.Traits) {
 	t.awaitLoad(ctx)
-	if !t.joinMatters(join) {
+	if !t.joinMatters(claim, ready) {
 		return
 	}
-	join.traits = traits()
+	claim.Traits = traits()
 
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	owner := t.owner(join.Owner)
-	owner.joins[join.UID] = join
-	if join.canBeBaseline() && t.baselines.note(subject.OwnerKey(join.Owner), join.traits.Build, join.Ready) {
+	p := t.pool(claim.Owner)
+	join := joinEntry{Location: claim.location(), Launched: claim.Launched.Unix(), Registered: claim.Registered.Unix()}
+	if claim.Registered.IsZero() {
+		join.Registered = ready.Unix()
+	}
+	join.Ready = max(0, ready.Unix())
+	p.Joins[entryKey(claim.UID)] = join
+	p.noteBuild(claim)
+	if canBeBaseline(claim, ready) && t.baselines.note(subject.OwnerKey(claim.Owner), claim.Traits.Build, ready) {
 		t.BaselineChanges.Add(loadKey, gather)
 	}
-	for _, i := range owner.ongoing {
-		if i.join(join) {
+	for _, i := range p.ongoing {
+		if i.join(claim, ready) {
 			t.touch(i, 0)
 		} else {
-			t.touch(i, saveTimesAfter)
+			t.touch(i, saveJoinsAfter)
 		}
 	}
 }
 
-func (t *Tracker) joinMatters(join Join) bool {
+func (t *Tracker) joinMatters(claim Claim, ready time.Time) bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if known, told := t.owner(join.Owner).joins[join.UID]; told && known.Ready.Equal(join.Ready) {
+	p := t.pool(claim.Owner)
+	if known, told := p.Joins[entryKey(claim.UID)]; told && known.Ready == max(0, ready.Unix()) {
 		return false
 	}
-	last := t.baselines.byOwner[subject.OwnerKey(join.Owner)]
-	return (join.canBeBaseline() && (last == nil || join.Ready.After(last.At))) || time.Since(join.latest()) < joinLasts
+	last := t.baselines.byOwner[subject.OwnerKey(claim.Owner)]
+	return (canBeBaseline(claim, ready) && (last == nil || ready.After(last.At))) || times.Later(claim.Registered, ready).After(p.remembersFrom())
 }
 
-// canBeBaseline is whether later failures may be compared with this claim.
-func (j Join) canBeBaseline() bool { return subject.IsPool(j.Owner) && !j.Ready.IsZero() }
+// canBeBaseline reports whether later failures may be compared with this claim.
+func canBeBaseline(claim Claim, ready time.Time) bool {
+	return subject.IsPool(claim.Owner) && !ready.IsZero()
+}
 
-func (j Join) latest() time.Time { return times.Later(j.Registered, j.Ready) }
+// remembersFrom is the time of the earliest join that can bear on a failure.
+func (p *pool) remembersFrom() time.Time {
+	from := time.Now().Add(-joinLasts)
+	for _, i := range p.ongoing {
+		from = times.Earlier(from, i.record.Status.FirstSeen.Time)
+	}
+	return from
+}
 
 // forgetOldJoins bounds the memory held for pools in which nothing goes on.
 func (t *Tracker) forgetOldJoins() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	maps.DeleteFunc(t.owners, func(_ string, owner *ownerState) bool {
-		maps.DeleteFunc(owner.joins, func(_ types.UID, join Join) bool { return time.Since(join.latest()) > joinLasts })
-		return len(owner.ongoing)+len(owner.joins)+len(owner.waiting) == 0
+	maps.DeleteFunc(t.pools, func(_ string, p *pool) bool {
+		p.prune(p.remembersFrom(), time.Now())
+		return len(p.ongoing)+len(p.Joins)+len(p.waiting) == 0
 	})
 }
 
 // join takes in a claim of the same owner that got its node. It reports whether that is news.
-func (i *incident) join(join Join) (news bool) {
-	at := join.Registered
-	if !join.Ready.IsZero() {
-		i.compareWith(join.traits.Build, join.Ready)
+func (i *incident) join(claim Claim, ready time.Time) (news bool) {
+	at, status := claim.Registered, &i.record.Status
+	if !ready.IsZero() {
+		i.compareWith(claim.Traits.Build, ready)
 	}
 	if i.ledger.Registered || at.IsZero() {
-		at = join.Ready
+		at = ready
 	}
-	key := entryKey(join.UID)
 	// The claims of a drift loop all join.
-	if _, failed := i.ledger.Entries[key]; at.IsZero() || (failed && i.isDriftLoop()) {
-		return false
-	}
-	i.ledger.LastJoin = times.Later(i.ledger.LastJoin, at)
-	if !at.After(i.record.Status.FirstSeen.Time) {
+	if !at.After(status.FirstSeen.Time) || i.isDriftLoop() {
 		return false
 	}
 	// It may have recovered while no leader was watching.
-	news = i.end(join.Claim, true, at)
-	news = i.noteJoinedAgain(join, at) || news
-	i.ledger.Joins[key] = joinEntry{At: at.Unix(), Born: join.Created.Unix(), Zone: join.traits.Zone, Type: join.traits.InstanceType}
-	note := func(p *place) {
-		if p.FirstJoin.IsZero() || at.Before(p.FirstJoin) {
-			p.FirstJoin = at
-		}
-		p.LastJoin = times.Later(p.LastJoin, at)
+	news = i.end(claim, true, at)
+	// A node from before the fault, or from a location that never had it, shows nothing.
+	if p := i.ledger.Page; p == nil || p.Silent || status.JoinedAgain != nil || at.Before(p.At) ||
+		claim.Created.Before(status.FirstSeen.Time) || !i.confined.Contains(claim.location()) {
+		return news
 	}
-	i.ledger.Zones.update(join.traits.Zone, note)
-	i.ledger.Types.update(join.traits.InstanceType, note)
-	return news
-}
-
-// noteJoinedAgain records the first join after the page, unless it comes from before the fault or from a place that never had it.
-func (i *incident) noteJoinedAgain(join Join, at time.Time) bool {
-	status := &i.record.Status
-	if !i.paged() || status.JoinedAgain != nil || i.isDriftLoop() ||
-		at.Before(status.WarnedAt.Truncate(time.Second)) || join.Created.Before(status.FirstSeen.Time) {
-		return false
+	status.JoinedAgain = &v1alpha1.JoinedClaim{Claim: claim.Name, At: metav1.NewTime(at)}
+	if !slices.Contains(i.ledger.Owed, joinedAgainEvent) {
+		i.ledger.Owed = append(i.ledger.Owed, joinedAgainEvent)
 	}
-	zone, oneZone := i.ledger.Zones.confined(at)
-	instanceType, oneType := i.ledger.Types.confined(at)
-	if (oneZone && zone != join.traits.Zone) || (oneType && instanceType != join.traits.InstanceType) {
-		return false
-	}
-	status.JoinedAgain = &v1alpha1.JoinedClaim{Claim: join.Name, At: metav1.NewTime(at)}
-	i.ledger.Owed = append(i.ledger.Owed, joinedAgainEvent)
 	return true
 }
 

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
@@ -12,7 +11,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	logf "sigs.k8s.io/controller-runtime/pkg/log"
 
-	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/times"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/apis/v1alpha1"
 )
 
@@ -46,12 +44,12 @@ func (r Reconciler) load(ctx context.Context) error {
 		}
 		record.ObjectMeta = metav1.ObjectMeta{Namespace: record.Namespace, Name: record.Name}
 		if i.record = &record; i.ongoing() {
-			var err error
-			if i.ledger, err = decodeLedger(record.Status.Ledger); err != nil {
+			stored, err := decodeLedger(record.Status.Ledger)
+			if err != nil {
 				logf.FromContext(ctx).Error(err, "claims that still exist will be counted again", "diagnosis", record.Name)
 			}
 			record.Status.Ledger = nil
-			i.upgradeLedger(options.Catalog)
+			i.upgradeLedger(stored, options.Catalog)
 			i.redactStored(options.Catalog)
 		} else {
 			i.archive()
@@ -97,40 +95,37 @@ func (t *Tracker) takeOver(stored []*incident) {
 }
 
 func (t *Tracker) resume(i *incident) {
-	owner := t.owner(i.record.Spec.Owner)
-	switch known := owner.find(i.record.Spec.Owner, i.record.Spec.Reason); {
+	p := t.pool(i.record.Spec.Owner)
+	p.merge(cmp.Or(i.ledger.Pool, &history{}))
+	i.ledger.Pool = nil
+	switch known := p.find(i.record.Spec.Owner, i.record.Spec.Reason); {
 	case known != nil && known.stored:
 		// A leader stopped between opening the next incident and storing the end of this one.
-		t.close(i, v1alpha1.StateInactive, time.Now())
+		t.close(i, v1alpha1.StateInactive, false)
 		return
 	case known != nil:
 		// It was opened while the records could not be listed.
 		i.absorb(known)
 		i.saveBy = time.Now()
-		t.close(known, v1alpha1.StateInactive, time.Now())
-		t.export(known)
+		t.close(known, v1alpha1.StateInactive, false)
+		t.export(known, &outage{}, false)
 		known.kept = false
 		delete(t.incidents, known.key())
 	}
-	for _, join := range owner.joins {
-		i.join(join)
-	}
-	owner.ongoing = append(owner.ongoing, i)
+	p.ongoing = append(p.ongoing, i)
 }
 
 // absorb takes in what another incident of the same owner and reason has counted.
 func (i *incident) absorb(other *incident) {
 	for key, e := range other.ledger.Entries {
-		if _, counted := i.ledger.Entries[key]; !counted {
+		if !i.counts(key) {
 			i.add(key, e)
 		} else {
 			i.extend(key, time.Unix(e.Last, 0))
 		}
 	}
-	maps.Copy(i.ledger.Joins, other.ledger.Joins)
-	i.ledger.LastJoin = times.Later(i.ledger.LastJoin, other.ledger.LastJoin)
-	if !i.paged() {
-		i.ledger.Owed = slices.Clone(other.ledger.Owed)
+	if status, theirs := &i.record.Status, other.record.Status; i.ledger.Page == nil {
+		i.ledger.Page, i.ledger.Owed = other.ledger.Page, slices.Clone(other.ledger.Owed)
+		status.WarnedAt, status.Outage = cmp.Or(theirs.WarnedAt, status.WarnedAt), cmp.Or(theirs.Outage, status.Outage)
 	}
-	i.record.Status.WarnedAt = cmp.Or(i.record.Status.WarnedAt, other.record.Status.WarnedAt)
 }

@@ -22,7 +22,7 @@ func (t *Tracker) Recall(ctx context.Context, claim Claim, condition *metav1.Con
 		Status: condition.Status, Finding: diagnose.Finding{Reason: v1alpha1.Reason(condition.Reason), Message: condition.Message},
 		Kind: paging.MayHeal, Basis: verdict.Inferred, Adopted: true,
 	}
-	i := t.owner(claim.Owner).find(claim.Owner, v.Finding.Reason)
+	i := t.pool(claim.Owner).find(claim.Owner, v.Finding.Reason)
 	if i == nil {
 		return v, true
 	}
@@ -31,7 +31,7 @@ func (t *Tracker) Recall(ctx context.Context, claim Claim, condition *metav1.Con
 		v.Kind = i.usualKind(t.options.Catalog)
 		return v, true
 	}
-	v.Kind, v.Basis, v.Finding.Outlook.Moving = e.Kind, e.Basis, e.Excused
+	v.Kind, v.Basis, v.Finding.Outlook.Moving = e.Kind, e.Basis, e.NotCounted
 	// An entry that stores no basis reads as Own, so the condition has the last word on that.
 	if e.Basis == verdict.Own && strings.HasPrefix(condition.Message, verdict.InferredLead) {
 		v.Basis = verdict.Inferred

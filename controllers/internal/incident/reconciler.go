@@ -32,6 +32,8 @@ type Reconciler struct {
 	Events report.Events
 	// Pool reads an owner.
 	Pool func(context.Context, v1alpha1.Owner) (subject.Pool, error)
+	// Fallback names a pool that could take the pods which wait for a NodePool, or none. It may be nil.
+	Fallback func(context.Context, v1alpha1.Owner) string
 }
 
 // Reconcile brings one incident's gauges, events and record up to date. Each goes ahead if another fails.
@@ -39,7 +41,7 @@ func (r Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (r
 	if request.NamespacedName == loadKey {
 		return reconcile.Result{}, r.load(ctx)
 	}
-	i, owner, ongoing := r.Tracker.lookUp(request.NamespacedName)
+	i, owner, ongoing, stored := r.Tracker.lookUp(request.NamespacedName)
 	if i == nil {
 		return reconcile.Result{}, nil
 	}
@@ -47,16 +49,16 @@ func (r Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (r
 	if ongoing {
 		pool, err := r.readPool(ctx, owner)
 		errs = append(errs, err)
-		if r.Tracker.assess(i, pool) {
-			stored, err := r.read(ctx, i, request.NamespacedName)
-			if stored == nil && err == nil {
+		if stored {
+			record, err := r.read(ctx, i, request.NamespacedName)
+			if record == nil && err == nil {
 				r.Tracker.missing(i)
 			}
 			errs = append(errs, err)
 		}
-		r.Tracker.advance(i)
+		r.Tracker.advance(i, pool)
 	}
-	errs = append(errs, r.publish(ctx, i))
+	errs = append(errs, r.publish(ctx, i, owner))
 	again, err := r.store(ctx, i, time.Now())
 	// Returning the error would lose the time of the next review.
 	if err := errors.Join(append(errs, err)...); err != nil && ctx.Err() == nil {
@@ -88,14 +90,24 @@ func (r Reconciler) readPool(ctx context.Context, owner v1alpha1.Owner) (*subjec
 	return &pool, nil
 }
 
-func (r Reconciler) publish(ctx context.Context, i *incident) error {
-	for event, owed := r.Tracker.owedEvent(i); owed; event, owed = r.Tracker.owedEvent(i) {
+func (r Reconciler) publish(ctx context.Context, i *incident, owner v1alpha1.Owner) error {
+	for event, note, owed := r.Tracker.owedEvent(i); owed; event, note, owed = r.Tracker.owedEvent(i) {
+		if note.Brake != "" && !r.hasFallback(ctx, owner) {
+			note.Brake = ""
+		}
+		event.Note = note.String()
 		if err := r.Events.Publish(ctx, event); err != nil {
 			return err
 		}
 		r.Tracker.published(i)
 	}
 	return nil
+}
+
+func (r Reconciler) hasFallback(ctx context.Context, owner v1alpha1.Owner) bool {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	return r.Fallback != nil && r.Fallback(ctx, owner) != ""
 }
 
 // read returns a stored record, or nil if there is none, and tells the tracker what people have done to it.
@@ -108,10 +120,13 @@ func (r Reconciler) read(ctx context.Context, i *incident, key client.ObjectKey)
 	} else if err != nil {
 		return nil, nil //nolint:nilerr // A record that is not there is an answer.
 	}
-	acknowledged, problems := acknowledgement(&stored)
-	r.Tracker.observe(i, acknowledged)
+	r.Tracker.observe(i, stored.Annotations)
 	ref := corev1.ObjectReference{APIVersion: v1alpha1.GroupVersion.String(), Kind: "Diagnosis", Namespace: key.Namespace, Name: key.Name, UID: stored.UID}
-	for _, problem := range problems {
+	for _, key := range subject.OurAnnotations(stored.Annotations) {
+		if key == v1alpha1.AnnotationAcknowledged {
+			continue
+		}
+		problem := fmt.Sprintf("annotation %s is not read from a Diagnosis; only %s is", key, v1alpha1.AnnotationAcknowledged)
 		if err := r.Events.BadAnnotation(ctx, ref, problem); err != nil {
 			logf.FromContext(ctx).Error(err, "cannot report an annotation")
 		}
@@ -145,7 +160,9 @@ func (r Reconciler) apply(ctx context.Context, i *incident, w write) (err error)
 		if w.action != relabel {
 			stored.Status = w.record.Status
 		}
-		label(stored)
+		if label(stored); w.unacknowledge {
+			delete(stored.Annotations, v1alpha1.AnnotationAcknowledged)
+		}
 		err = r.Client.Update(ctx, stored)
 	case w.action == save:
 		label(w.record)

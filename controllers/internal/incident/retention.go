@@ -6,24 +6,26 @@ import (
 	"time"
 )
 
-// place gives an incident a place among the records, or takes it away. One that has paged has a place
+// admit gives an incident a place among the records, or takes it away. One that has paged has a place
 // for as long as it goes on, since without its record a restart would page again.
-func (t *Tracker) place(i *incident) {
-	if i.record.Status.Claims <= 0 {
+func (t *Tracker) admit(i *incident) {
+	// One that has paged stays with no claim left, since its alert names it.
+	if i.record.Status.Claims <= 0 && i.ledger.Page == nil && (i.ongoing() || !i.paged()) {
 		i.kept = false
 		return
 	}
-	if i.kept || !i.ongoing() {
+	if i.kept || i.spent() {
 		return
 	}
 	ongoing := 0
 	for _, other := range t.incidents {
-		if other.kept && other.ongoing() {
+		if other.kept && !other.spent() {
 			ongoing++
 		}
 	}
 	if i.paged() || ongoing < t.options.MaxRecords {
-		i.kept, i.saveBy = true, time.Now()
+		i.kept = true
+		t.touch(i, 0)
 		t.trim()
 	}
 }
@@ -45,7 +47,7 @@ func (t *Tracker) trim() {
 	}
 	worth := func(i *incident) int {
 		switch {
-		case i.ongoing():
+		case !i.spent():
 			return 2
 		case i.paged():
 			return 1
@@ -60,6 +62,11 @@ func (t *Tracker) trim() {
 		i.kept = false
 		t.RecordChanges.Add(i.key(), 0)
 	}
+}
+
+// spent reports whether an incident is closed, or has paged nobody and only waits for a join to close it.
+func (i *incident) spent() bool {
+	return !i.ongoing() || (!i.paged() && time.Since(i.record.Status.LastSeen.Time) > 2*resolveAfter)
 }
 
 func (i *incident) endedAt() time.Time {

@@ -63,16 +63,18 @@ func TestStoredEvidenceKeepsTheProof(t *testing.T) {
 }
 
 func TestALedgerIsBounded(t *testing.T) {
-	now := time.Now()
-	i := open(Failure{At: now}, "doctor", nil)
+	tracker, began := loaded(t, nil), time.Now().Add(-time.Hour)
 	for n := range 3 * maxEntries {
-		at := now.Add(time.Duration(n) * time.Second / 10)
-		claim := Claim{UID: types.UID(strconv.Itoa(n)), Name: "claim", Created: at.Add(-3 * time.Minute), Launched: at.Add(-170 * time.Second)}
-		traits := subject.Traits{Zone: fmt.Sprint("westeurope-", n%3), InstanceType: fmt.Sprintf("Standard_D%ds_v5", n%97)}
-		i.count(Failure{Claim: claim, At: at, LastsAt: at.Add(4 * time.Minute), HasMachine: true, Kind: paging.MayHeal, Traits: traits})
-		i.join(Join{Claim: Claim{UID: claim.UID + "-joined"}, Ready: at, traits: traits})
+		at := began.Add(time.Duration(n) * time.Second / 10)
+		claim := Claim{UID: types.UID(strconv.Itoa(n)), Name: "claim", Created: at.Add(-3 * time.Minute), HasMachine: true}
+		claim.Timing = paging.Timing{Launched: at.Add(-170 * time.Second), LateAt: at}
+		claim.Traits = subject.Traits{Zone: fmt.Sprint("westeurope-", n%3), InstanceType: fmt.Sprintf("Standard_D%ds_v5", n%97)}
+		tracker.Failed(t.Context(), Failure{Claim: claim, At: at, Kind: paging.MayHeal})
+		claim.UID, claim.Registered = claim.UID+"-joined", at
+		tracker.Joined(t.Context(), claim, at, func() subject.Traits { return claim.Traits })
 	}
-	record := must(i.snapshot(now))
+	tracker.advance(tracker.all()[0], nil)
+	record := snapshot(tracker, tracker.all()[0])
 	if size := len(must(json.Marshal(record))); size > 192<<10 || record.Status.Claims != 3*maxEntries {
 		t.Errorf("%d claims take %d bytes", record.Status.Claims, size)
 	}

@@ -1,4 +1,4 @@
-// Package incident groups failed claims into incidents, and keeps each as a Diagnosis that outlives them.
+// Package incident keeps the record of each pool's outage, and a Diagnosis for each of its causes, which outlives the claims.
 // The Tracker holds them in memory and makes no call. The reconcilers make the calls and hold no lock.
 package incident
 
@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/collect"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/metrics"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/paging"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/subject"
@@ -27,6 +28,8 @@ const (
 	gather = time.Second
 	// saveTimesAfter is the wait for a write when only times have moved.
 	saveTimesAfter = time.Minute
+	// saveJoinsAfter is shorter than the life of any node, since a new leader hears only of those that still exist.
+	saveJoinsAfter = 20 * time.Second
 	// awaitRecord is how long a condition waits for the record that it is to name.
 	awaitRecord = 2 * time.Second
 )
@@ -59,51 +62,43 @@ type Tracker struct {
 	loaded    bool
 	// incidents are all, ongoing or closed, by the key of their record.
 	incidents map[client.ObjectKey]*incident
-	owners    map[string]*ownerState
+	pools     map[string]*pool
 	baselines baselines
 }
 
-// ownerState is what is going on in one pool.
-type ownerState struct {
-	ongoing []*incident
-	joins   map[types.UID]Join
-	waiting map[types.UID]waiter
-}
-
-type waiter struct {
-	launched   time.Time
-	registered bool
-}
-
-// Claim identifies a NodeClaim or a Machine.
+// Claim is a NodeClaim or a Machine in one phase.
 type Claim struct {
-	Owner             v1alpha1.Owner
-	UID               types.UID
-	Name              string
-	Created, Launched time.Time
+	Owner   v1alpha1.Owner
+	UID     types.UID
+	Name    string
+	Created time.Time
+	paging.Timing
+	HasMachine bool
+	Traits     subject.Traits
 }
 
-// ClaimOf identifies a subject.
-func ClaimOf(s *subject.Subject) Claim {
-	return Claim{Owner: s.Owner, UID: s.Ref.UID, Name: s.Ref.Name, Created: s.Created, Launched: s.Launched}
+// ClaimOf describes a subject.
+func ClaimOf(s *subject.Subject, traits subject.Traits) Claim {
+	return Claim{Owner: s.Owner, UID: s.Ref.UID, Name: s.Ref.Name, Created: s.Created, Timing: s.Timing(), HasMachine: s.Phase != subject.Launching, Traits: traits}
+}
+
+func (c Claim) location() paging.Location {
+	return paging.Location{Zone: c.Traits.Zone, InstanceType: c.Traits.InstanceType}
 }
 
 // Failure is one claim that is failing, or failed.
 type Failure struct {
 	Claim
 	// At is when it was seen failing.
-	At, LastsAt time.Time
-	HasMachine  bool
-	Registered  bool
-	Traits      subject.Traits
-	Finding     diagnose.Finding
-	Evidence    *evidence.Bundle
-	Kind        paging.Kind
-	Basis       verdict.Basis
-	// EventOwed is whether the claim is still to get its event.
+	At       time.Time
+	Finding  diagnose.Finding
+	Evidence *evidence.Bundle
+	Kind     paging.Kind
+	Basis    verdict.Basis
+	// EventOwed is set while the claim is still to get its event.
 	EventOwed bool
-	// FromEvent is the failure of a claim that Karpenter deleted at once. It replaces only what is less well known.
-	FromEvent bool
+	// Gone is set for a claim that has been deleted. Its failure replaces only what is less well known.
+	Gone bool
 	// Partial is a finding from an error that was cut off before its cause.
 	Partial bool
 }
@@ -121,7 +116,7 @@ type Record struct {
 func NewTracker(options Options) *Tracker {
 	t := &Tracker{
 		options: options, recordsTried: make(chan struct{}), baselinesTried: make(chan struct{}),
-		incidents: map[client.ObjectKey]*incident{}, owners: map[string]*ownerState{}, baselines: baselines{byOwner: map[string]*baseline{}},
+		incidents: map[client.ObjectKey]*incident{}, pools: map[string]*pool{}, baselines: baselines{byOwner: map[string]*baseline{}},
 	}
 	t.RecordChanges.Add(loadKey, 0)
 	t.BaselineChanges.Add(loadKey, 0)
@@ -137,11 +132,11 @@ func (t *Tracker) awaitLoad(ctx context.Context) {
 	}
 }
 
-// Waiting notes a claim that has neither failed nor got past its stage. It weighs against a page.
-func (t *Tracker) Waiting(claim Claim, registered bool) {
+// Waiting notes a claim that has neither a verdict nor got past its stage. It weighs against a page until it is late, and then for one.
+func (t *Tracker) Waiting(claim Claim) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.owner(claim.Owner).waiting[claim.UID] = waiter{launched: claim.Launched, registered: registered}
+	t.pool(claim.Owner).waiting[entryKey(claim.UID)] = newEntry(claim, paging.Unjudged, time.Now())
 }
 
 // Failed counts a failure in its incident, which it opens if need be. Telling it again counts nothing twice.
@@ -149,17 +144,16 @@ func (t *Tracker) Failed(ctx context.Context, failure Failure) Record {
 	t.awaitLoad(ctx)
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if failure.FromEvent && t.coveredByClosed(failure) {
+	p, reason, key := t.pool(failure.Owner), failure.Finding.Reason, entryKey(failure.UID)
+	delete(p.waiting, key)
+	if failure.Gone && (t.coveredByClosed(failure) || p.alreadyPagedFor(failure)) {
 		return Record{}
 	}
-	owner, reason := t.owner(failure.Owner), failure.Finding.Reason
-	delete(owner.waiting, failure.UID)
-	i := owner.find(failure.Owner, reason)
-	for _, other := range owner.ongoing {
-		e, counted := other.ledger.Entries[entryKey(failure.UID)]
+	for _, other := range p.ongoing {
+		e, counted := other.ledger.Entries[key]
 		switch {
 		case !counted || e.recovered() || other.record.Spec.Reason == reason || other.isDriftLoop() || reason == v1alpha1.ReasonDriftLoop:
-		case !other.yields(e, failure):
+		case !other.replacedBy(e, failure):
 			return Record{}
 		default:
 			other.uncount(failure.Claim)
@@ -167,16 +161,19 @@ func (t *Tracker) Failed(ctx context.Context, failure Failure) Record {
 		}
 	}
 
-	switch {
-	case i == nil:
-		i = t.open(owner, failure)
-	case i.count(failure):
+	p.noteBuild(failure.Claim)
+	i := p.find(failure.Owner, reason)
+	if i == nil {
+		i = open(failure, cmp.Or(failure.Owner.Namespace, t.options.Namespace), t.baselines.byOwner[subject.OwnerKey(failure.Owner)])
+		p.ongoing, t.incidents[i.key()] = append(p.ongoing, i), i
+		t.touch(i, 0)
+	}
+	if i.count(failure) {
 		t.touch(i, gather)
-	default:
+	} else {
 		t.touch(i, saveTimesAfter)
 	}
 	i.keepEvidence(failure, t.options.Catalog)
-	i.summarize()
 	record := Record{Changed: i.record.Status.Changed, Imminent: t.loaded && !i.tried && time.Since(i.openedAt) < awaitRecord}
 	if i.stored {
 		record.Name = i.name()
@@ -184,16 +181,12 @@ func (t *Tracker) Failed(ctx context.Context, failure Failure) Record {
 	return record
 }
 
-func (t *Tracker) open(owner *ownerState, failure Failure) *incident {
-	i := open(failure, cmp.Or(failure.Owner.Namespace, t.options.Namespace), t.baselines.byOwner[subject.OwnerKey(failure.Owner)])
-	for _, join := range owner.joins {
-		i.join(join)
-	}
-	i.count(failure)
-	owner.ongoing = append(owner.ongoing, i)
-	t.incidents[i.key()] = i
-	t.touch(i, 0)
-	return i
+// alreadyPagedFor reports whether a claim went without a verdict from where the pool is known to fail for a cause, as when people or the brake clean up.
+func (p *pool) alreadyPagedFor(failure Failure) bool {
+	return failure.Kind == paging.Unjudged && slices.ContainsFunc(p.ongoing, func(i *incident) bool {
+		page := i.ledger.Page
+		return collect.IsCause(i.record.Spec.Reason) && (i.braked() || (page != nil && slices.Contains(page.Locations, failure.location())))
+	})
 }
 
 // coveredByClosed is whether a failure belongs to an incident that has closed. A new leader sees old events again.
@@ -211,9 +204,9 @@ func (t *Tracker) coveredByClosed(failure Failure) bool {
 func (t *Tracker) Ended(claim Claim, recovered bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	owner := t.owner(claim.Owner)
-	delete(owner.waiting, claim.UID)
-	for _, i := range owner.ongoing {
+	p := t.pool(claim.Owner)
+	delete(p.waiting, entryKey(claim.UID))
+	for _, i := range p.ongoing {
 		if i.end(claim, recovered, time.Now()) {
 			t.touch(i, gather)
 		}
@@ -224,7 +217,7 @@ func (t *Tracker) Ended(claim Claim, recovered bool) {
 func (t *Tracker) Retract(claim Claim, reason v1alpha1.Reason) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if i := t.owner(claim.Owner).find(claim.Owner, reason); i != nil && i.uncount(claim) {
+	if i := t.pool(claim.Owner).find(claim.Owner, reason); i != nil && i.uncount(claim) {
 		t.touch(i, gather)
 	}
 }
@@ -234,26 +227,25 @@ func (t *Tracker) IsOngoing(ctx context.Context, owner v1alpha1.Owner, reason v1
 	t.awaitLoad(ctx)
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return t.owner(owner).find(owner, reason) != nil
+	return t.pool(owner).find(owner, reason) != nil
 }
 
-func (t *Tracker) owner(owner v1alpha1.Owner) *ownerState {
+func (t *Tracker) pool(owner v1alpha1.Owner) *pool {
 	key := subject.OwnerKey(owner)
-	if t.owners[key] == nil {
-		t.owners[key] = &ownerState{joins: map[types.UID]Join{}, waiting: map[types.UID]waiter{}}
+	if t.pools[key] == nil {
+		t.pools[key] = &pool{history: history{Joins: map[string]joinEntry{}, Builds: map[string]launch{}}, waiting: map[string]entry{}}
 	}
-	return t.owners[key]
+	return t.pools[key]
 }
 
-// find returns an ongoing incident, or nil. A pool that was made anew has incidents of its own.
-func (o *ownerState) find(owner v1alpha1.Owner, reason v1alpha1.Reason) *incident {
-	index := slices.IndexFunc(o.ongoing, func(i *incident) bool {
-		return i.record.Spec.Reason == reason && (owner.UID == "" || i.record.Spec.Owner.UID == owner.UID)
-	})
-	if index < 0 {
-		return nil
+// find returns an ongoing incident, or nil. A pool that was recreated has incidents of its own.
+func (p *pool) find(owner v1alpha1.Owner, reason v1alpha1.Reason) *incident {
+	for _, i := range p.ongoing {
+		if i.record.Spec.Reason == reason && (owner.UID == "" || i.record.Spec.Owner.UID == owner.UID) {
+			return i
+		}
 	}
-	return o.ongoing[index]
+	return nil
 }
 
 // touch has a changed incident reconciled and stored within a time.

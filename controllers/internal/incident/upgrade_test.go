@@ -4,9 +4,12 @@ import (
 	"bytes"
 	"compress/gzip"
 	"encoding/json"
+	"fmt"
 	"io"
 	"maps"
 	"os"
+	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -60,13 +63,19 @@ func loaded(t *testing.T, catalog *diagnose.Catalog, records ...*v1alpha1.Diagno
 	}
 	tracker := NewTracker(Options{
 		Metrics: metrics.New(prometheus.NewRegistry(), "test"), Catalog: catalog,
-		Namespace: "doctor", ClusterOwners: true, NamespacedOwners: true, MaxRecords: len(records),
+		Namespace: "doctor", ClusterOwners: true, NamespacedOwners: true, MaxRecords: max(1, len(records)),
 	})
 	tracker.takeOverBaselines(nil, true)
 	if err := (Reconciler{Tracker: tracker, Client: api.Build()}).load(t.Context()); err != nil {
 		t.Fatal(err)
 	}
 	return tracker
+}
+
+// snapshot is an ongoing record as it would be stored.
+func snapshot(tracker *Tracker, i *incident) *v1alpha1.Diagnosis {
+	i.kept, i.saveBy = true, time.Now()
+	return must(tracker.nextWrite(i, i.saveBy)).record
 }
 
 // fieldsOf lists a ledger's values by their paths. It does not use the ledger's type, which would drop what it does not know.
@@ -87,7 +96,7 @@ func fieldsOf(packed []byte) map[string]string {
 }
 
 func TestStoredDiagnosesOpenWhole(t *testing.T) {
-	for fixture, converted := range map[string]bool{"testdata/diagnosis-v1alpha1.yaml": true, firstRelease: true, secondRelease: false} {
+	for _, fixture := range []string{"testdata/diagnosis-v1alpha1.yaml", firstRelease, secondRelease} {
 		for _, stored := range storedRecords(t, fixture) {
 			t.Run(stored.Name, func(t *testing.T) {
 				if _, err := evidence.Load(bytes.NewReader(stored.Status.Evidence)); err != nil {
@@ -96,15 +105,28 @@ func TestStoredDiagnosesOpenWhole(t *testing.T) {
 				if stored.Status.State != v1alpha1.StateOngoing {
 					return
 				}
-				written := must(loaded(t, nil, stored).all()[0].snapshot(stored.Status.LastSeen.Time))
-				was, is := fieldsOf(stored.Status.Ledger), fieldsOf(written.Status.Ledger)
-				if converted {
-					maps.DeleteFunc(is, func(path, _ string) bool { return was[path] == "" })
+				tracker := loaded(t, nil, stored)
+				written := snapshot(tracker, tracker.all()[0])
+				is := fieldsOf(written.Status.Ledger)
+				for path, was := range fieldsOf(stored.Status.Ledger) {
+					var kept bool
+					switch {
+					case strings.HasPrefix(path, "/joins/"):
+						kept = is["/pool"+path] == was
+					case strings.HasSuffix(path, "Join"):
+						kept = slices.Contains(slices.Collect(maps.Values(is)), fmt.Sprint(must(time.Parse(`"`+time.RFC3339+`"`, was)).Unix()))
+					default:
+						// The counts by location and the last failure follow from the entries.
+						kept = is[path] == was || strings.HasSuffix(path, "/failed") || path == "/lastFailure"
+					}
+					if !kept {
+						t.Errorf("the ledger has lost %s, which was %s", path, was)
+					}
 				}
-				if diff := cmp.Diff(was, is); diff != "" {
-					t.Errorf("the ledger (-stored +written):\n%s", diff)
+				if again := loaded(t, nil, written); !maps.Equal(is, fieldsOf(snapshot(again, again.all()[0]).Status.Ledger)) {
+					t.Error("the ledger changes when it is loaded again")
 				}
-				written.Status.Ledger = stored.Status.Ledger
+				written.Status.Ledger, written.Status.Outage = stored.Status.Ledger, ""
 				if diff := cmp.Diff(stored.Status, written.Status); diff != "" || written.Spec != stored.Spec {
 					t.Errorf("the record has %+v and (-stored +written):\n%s", written.Spec, diff)
 				}
@@ -126,16 +148,9 @@ func TestAFirstLedgerIsConvertedOnLoad(t *testing.T) {
 				t.Errorf("entry %s of %s is %+v, want it %s and lasting after 7 minutes", key, pool, e, kinds[pool])
 			}
 		}
-		var want *page
-		if pool == "flags" {
-			want = &page{Since: stored.Status.FirstSeen.Time, Until: stored.Status.LastSeen.Time, Changed: stored.Status.Changed}
-		}
-		if diff := cmp.Diff(want, i.ledger.Page); diff != "" || len(i.ledger.Owed) > 0 {
-			t.Errorf("%s is owed %v, and its page is (-want +got):\n%s", pool, i.ledger.Owed, diff)
-		}
-		// The brake tries a canary again that found no capacity.
-		if miss := tracker.Summarize(t.Context(), stored.Spec.Owner).LastMiss; miss.IsZero() == (pool == "spot") {
-			t.Errorf("%s last missed capacity at %v", pool, miss)
+		// The alert's labels must stay as they were.
+		if p := i.ledger.Page; (p != nil) != (pool == "flags") || len(i.ledger.Owed) > 0 || (p != nil && (p.Changed != stored.Status.Changed || p.Outage != "")) {
+			t.Errorf("%s is owed %v, and its page is %+v", pool, i.ledger.Owed, p)
 		}
 		delete(kinds, pool)
 	}
@@ -174,24 +189,9 @@ causes:
 		v1alpha1.ReasonInstanceNotRunning: paging.Replaceable, v1alpha1.ReasonUndetermined: paging.MayHeal, "OfARuleThatHasGone": paging.MayHeal,
 	} {
 		claim := Claim{Owner: v1alpha1.Owner{Kind: "NodePool", Name: "default"}, UID: "not-counted"}
-		record := must(open(Failure{Claim: claim, At: time.Now(), Finding: diagnose.Finding{Reason: reason}}, "doctor", nil).snapshot(time.Now()))
+		record := snapshot(loaded(t, nil), open(Failure{Claim: claim, At: time.Now(), Finding: diagnose.Finding{Reason: reason}}, "doctor", nil))
 		if got, _ := loaded(t, catalog, record).Recall(t.Context(), claim, &metav1.Condition{Reason: string(reason)}); got.Kind != want {
 			t.Errorf("%s is recalled as %s, want %s", reason, got.Kind, want)
 		}
-	}
-}
-
-// An incident that paged while the records could not be listed gives the stored one its warnedAt, but no page.
-func TestAnIncidentThatAbsorbsAPagedOneAlertsAndDoesNotPageAgain(t *testing.T) {
-	claim := Claim{Owner: v1alpha1.Owner{Kind: "NodePool", Name: "default"}, UID: "first", Created: time.Now(), Launched: time.Now()}
-	failure := Failure{Claim: claim, At: time.Now(), Finding: diagnose.Finding{Reason: v1alpha1.ReasonSwapEnabled}, Kind: paging.Permanent}
-	tracker := loaded(t, nil, must(open(failure, "doctor", nil).snapshot(time.Now())))
-	stored, paged := tracker.all()[0], open(failure, "doctor", nil)
-	paged.count(failure)
-	paged.record.Status.WarnedAt = new(metav1.Now())
-	stored.absorb(paged)
-	tracker.advance(stored)
-	if stored.ledger.Page == nil || len(stored.ledger.Owed) > 0 {
-		t.Errorf("its page is %+v, and it is owed %v", stored.ledger.Page, stored.ledger.Owed)
 	}
 }

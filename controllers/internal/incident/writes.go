@@ -1,10 +1,8 @@
 package incident
 
 import (
-	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -12,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/subject"
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/internal/clip"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/apis/v1alpha1"
 )
 
@@ -21,6 +19,8 @@ const (
 	reviewEvery = 20 * time.Second
 	// retryAfter is the wait after a call has failed.
 	retryAfter = 5 * time.Second
+
+	maxAcknowledgedBy = 200
 )
 
 // action is what a stored record needs.
@@ -40,15 +40,17 @@ const (
 type write struct {
 	action action
 	record *v1alpha1.Diagnosis
+	// unacknowledge removes the annotation.
+	unacknowledge bool
 }
 
-func (t *Tracker) lookUp(key client.ObjectKey) (i *incident, owner v1alpha1.Owner, ongoing bool) {
+func (t *Tracker) lookUp(key client.ObjectKey) (i *incident, owner v1alpha1.Owner, ongoing, stored bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if i = t.incidents[key]; i == nil {
-		return nil, owner, false
+		return nil, owner, false, false
 	}
-	return i, i.record.Spec.Owner, i.ongoing()
+	return i, i.record.Spec.Owner, i.ongoing(), i.stored
 }
 
 func (t *Tracker) all() []*incident {
@@ -57,15 +59,21 @@ func (t *Tracker) all() []*incident {
 	return slices.Collect(maps.Values(t.incidents))
 }
 
-// observe takes in whether an incident's record is acknowledged.
-func (t *Tracker) observe(i *incident, acknowledged bool) {
+// observe takes in the annotations of an incident's record. Any value but false acknowledges it.
+func (t *Tracker) observe(i *incident, annotations map[string]string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	status := &i.record.Status
-	if !i.ongoing() || acknowledged == (status.AcknowledgedAt != nil) {
+	by, acknowledged := annotations[v1alpha1.AnnotationAcknowledged]
+	if by = clip.End(strings.TrimSpace(by), maxAcknowledgedBy); strings.EqualFold(by, "false") {
+		by, acknowledged = "", false
+	}
+	if !i.ongoing() || (acknowledged == (status.AcknowledgedAt != nil) && by == status.AcknowledgedBy) {
 		return
 	}
-	if status.AcknowledgedAt = nil; acknowledged {
+	if status.AcknowledgedBy = by; !acknowledged {
+		status.AcknowledgedAt = nil
+	} else if status.AcknowledgedAt == nil {
 		status.AcknowledgedAt = new(metav1.Now())
 	}
 	t.touch(i, 0)
@@ -88,31 +96,26 @@ func (t *Tracker) nextWrite(i *incident, by time.Time) (write, error) {
 	}
 	switch {
 	case !i.kept && i.stored:
-		return write{remove, &v1alpha1.Diagnosis{ObjectMeta: i.record.ObjectMeta}}, nil
+		return write{action: remove, record: &v1alpha1.Diagnosis{ObjectMeta: i.record.ObjectMeta}}, nil
 	case !t.loaded || !i.kept || i.saveBy.IsZero() || i.saveBy.After(by):
 		return write{}, nil
 	}
 	i.saveBy = time.Time{}
 	switch {
 	case i.archived:
-		return write{relabel, i.record.DeepCopy()}, nil
+		return write{action: relabel, record: i.record.DeepCopy()}, nil
 	case !i.ongoing() && i.stored:
-		return write{update, i.record.DeepCopy()}, nil
+		return write{action: update, record: i.record.DeepCopy()}, nil
 	case !i.ongoing():
-		return write{save, i.record.DeepCopy()}, nil
+		return write{action: save, record: i.record.DeepCopy()}, nil
 	}
-	record, err := i.snapshot(now)
-	return write{save, record}, err
-}
-
-// snapshot is an ongoing record as it is to be stored.
-func (i *incident) snapshot(now time.Time) (*v1alpha1.Diagnosis, error) {
-	i.summarize()
-	i.ledger.prune(now)
 	record := i.record.DeepCopy()
+	if i.unacknowledge {
+		record.Status.AcknowledgedAt, record.Status.AcknowledgedBy = nil, ""
+	}
 	var err error
-	record.Status.Ledger, err = i.ledger.encode()
-	return record, err
+	record.Status.Ledger, err = i.ledger.encode(&t.pool(record.Spec.Owner).history)
+	return write{save, record, i.unacknowledge}, err
 }
 
 // written takes in how a write went, and says when to reconcile again. That is zero for never.
@@ -128,12 +131,13 @@ func (t *Tracker) written(i *incident, w write, err error) time.Duration {
 	case w.action == remove:
 		i.stored = false
 	case w.action != leave:
+		if w.unacknowledge {
+			i.unacknowledge, i.record.Status.AcknowledgedAt, i.record.Status.AcknowledgedBy = false, nil, ""
+		}
 		if i.stored = true; w.record.Status.State != v1alpha1.StateOngoing {
 			i.archive()
 			t.trim()
 		}
-	case !i.kept && i.ongoing():
-		i.ledger.prune(now)
 	}
 
 	switch {
@@ -164,6 +168,7 @@ func (i *incident) archive() {
 func label(record *v1alpha1.Diagnosis) (changed bool) {
 	for key, value := range map[string]string{
 		v1alpha1.LabelPool: record.Spec.Owner.Name, v1alpha1.LabelReason: string(record.Spec.Reason), v1alpha1.LabelState: string(record.Status.State),
+		v1alpha1.LabelOutage: record.Status.Outage,
 	} {
 		value = strings.TrimRight(value[:min(len(value), validation.LabelValueMaxLength)], ".-_")
 		if record.Labels[key] != value && len(validation.IsValidLabelValue(value)) == 0 {
@@ -172,20 +177,4 @@ func label(record *v1alpha1.Diagnosis) (changed bool) {
 		}
 	}
 	return changed
-}
-
-// acknowledgement reads a record's annotations. One that is mistyped has no effect, and is described in problems.
-func acknowledgement(record *v1alpha1.Diagnosis) (acknowledged bool, problems []string) {
-	for _, key := range subject.OurAnnotations(record.Annotations) {
-		value, err := strconv.ParseBool(strings.TrimSpace(record.Annotations[key]))
-		switch {
-		case key != v1alpha1.AnnotationAcknowledged:
-			problems = append(problems, fmt.Sprintf("annotation %s is not read from a Diagnosis; only %s is", key, v1alpha1.AnnotationAcknowledged))
-		case err != nil:
-			problems = append(problems, fmt.Sprintf("annotation %s is %.80q: not true or false", key, record.Annotations[key]))
-		default:
-			acknowledged = value
-		}
-	}
-	return acknowledged, problems
 }

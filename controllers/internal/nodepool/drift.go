@@ -91,10 +91,7 @@ func (d *Drift) Reconcile(ctx context.Context, claim *karpv1.NodeClaim) (reconci
 	}
 	traits := d.Source.Traits(ctx, s)
 	ongoing := d.Incidents.IsOngoing(ctx, s.Owner, v1alpha1.ReasonDriftLoop)
-	failure := incident.Failure{
-		Claim: incident.ClaimOf(s), At: time.Now(), LastsAt: s.Launched, Kind: paging.Permanent,
-		HasMachine: true, Registered: true, Traits: traits, Finding: driftLoop(&pool, claim, drifted.Reason),
-	}
+	failure := incident.Failure{Claim: incident.ClaimOf(s, traits), At: time.Now(), Kind: paging.Permanent, Finding: driftLoop(&pool, claim, drifted.Reason)}
 	run, extended := d.extend(&pool, s, drifted, traits.Build)
 	// A claim that a rollout caught is no part of a loop, even while one is open.
 	if run.length < loopLength && (!ongoing || drifted.Reason == nodePoolDrifted) {

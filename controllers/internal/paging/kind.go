@@ -1,4 +1,4 @@
-// Package paging decides whether a fault has lasted, and whether a person must act on it.
+// Package paging judges a pool's outage: whether a person must be told of it, told again, and when it is over.
 // It does no I/O and reads no clock.
 package paging
 
@@ -17,6 +17,8 @@ type Kind string
 const (
 	// Permanent fails every replacement alike, as a removed flag does.
 	Permanent Kind = "permanent"
+	// AtLimit has run into a quota or a full subnet, which other machines may free as they go.
+	AtLimit Kind = "atLimit"
 	// Final has ended this machine's attempt, as a failed provisioning script does. A replacement may do better.
 	Final Kind = "final"
 	// MayHeal is retried by the node, as a 401 is, or has no known cause.
@@ -27,6 +29,8 @@ const (
 	PerMachine Kind = "perMachine"
 	// Replaceable is usually mended by a replacement, as a capacity miss is.
 	Replaceable Kind = "replaceable"
+	// Unjudged has no verdict or still makes progress, or was deleted in that state. Only its wait counts.
+	Unjudged Kind = "unjudged"
 )
 
 // retriedStages depend on the control plane, which can recover without anyone touching the pool.
@@ -51,6 +55,8 @@ func Classify(finding diagnose.Finding, c Circumstances) Kind {
 		return Replaceable
 	case finding.Outlook.PerMachine:
 		return PerMachine
+	case finding.Outlook.Permanent && (finding.Reason == v1alpha1.ReasonQuotaExceeded || finding.Reason == v1alpha1.ReasonSubnetFull):
+		return AtLimit
 	case finding.Outlook.Permanent && !retried:
 		return Permanent
 	case c.Deleted && finding.Stage != v1alpha1.StageLaunch, provisioning && !retried:

@@ -1,6 +1,10 @@
 package paging
 
-import "time"
+import (
+	"time"
+
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/times"
+)
 
 const (
 	// healsWithin is the time from its launch in which a node gets over a five-minute outage of the control plane.
@@ -21,22 +25,23 @@ type Timing struct {
 	Launched time.Time
 	// Registered is zero until the node has registered.
 	Registered time.Time
-	// Due is when it counts as stuck.
-	Due time.Time
+	// Due is when it counts as stuck, and LateAt when the usual time of its pool's nodes is up.
+	Due, LateAt time.Time
+	// ClearlyLateAt allows for nodes that are a little slower than usual. It is zero until the usual time is known.
+	ClearlyLateAt time.Time
 	// VerdictBy is the last moment at which a person can still reach its machine. It is zero when nothing will delete it.
 	VerdictBy time.Time
 }
 
 // LastsAt is when a claim that still fails can no longer be expected to recover by itself.
 func LastsAt(kind Kind, t Timing) time.Time {
-	switch {
-	case t.Registered.IsZero():
-		return t.Launched.Add(healsWithin)
-	case kind == SlowStart:
-		return t.Registered.Add(time.Duration(slowStartFactor * float64(t.Due.Sub(t.Registered))))
-	default:
-		return t.Due
+	at := t.Due
+	if t.Registered.IsZero() {
+		at = t.Launched.Add(healsWithin)
+	} else if kind == SlowStart {
+		at = t.Registered.Add(time.Duration(slowStartFactor * float64(t.Due.Sub(t.Registered))))
 	}
+	return times.Later(at, t.ClearlyLateAt)
 }
 
 // WarnAt is when a failing claim gets a Warning of its own. It is zero for at once.
@@ -48,10 +53,10 @@ func WarnAt(kind Kind, t Timing, policy Policy) time.Time {
 	if policy.After > 0 {
 		at = t.Launched.Add(policy.After)
 	}
-	if !t.VerdictBy.IsZero() && t.VerdictBy.Before(at) {
-		return t.VerdictBy
+	if !t.VerdictBy.IsZero() {
+		at = times.Earlier(at, t.VerdictBy)
 	}
-	return at
+	return times.Later(at, t.ClearlyLateAt)
 }
 
 func mayRecover(kind Kind) bool { return kind == MayHeal || kind == SlowStart }

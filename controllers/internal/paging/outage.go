@@ -1,36 +1,216 @@
 package paging
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/times"
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/internal/lifecycle"
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/apis/v1alpha1"
 )
 
-// outageClaims is the fewest failed claims that show that a pool's nodes do not join.
-const outageClaims = 3
+const (
+	// HeardAfter is the longest that claims wait beyond their usual time, in all, with no page.
+	HeardAfter = 20 * time.Minute
+	// runBreaks is the pause after which a claim is no replacement of the one before. Karpenter retries an offering after 3 minutes.
+	runBreaks = 5 * time.Minute
+	// replacedWithin is how soon Karpenter launches another claim when it has another offering to try.
+	replacedWithin = 2 * time.Minute
+	// sameBurst is how much later a claim may be launched and still share the fate of a failed one.
+	sameBurst = 30 * time.Second
+	// fewFailures may be chance, as long as their replacements join.
+	fewFailures = 2
+)
 
-// Outage returns the failures which show that no node of a pool joins any more, or nil if too few do.
-// Those that were launched before a time are left out.
-func Outage(incident Incident, policy Policy, after, now time.Time) []Failure {
-	var lastJoin, lastCreated time.Time
-	for _, join := range incident.Joins {
-		lastJoin, lastCreated = times.Later(lastJoin, join.At), times.Later(lastCreated, join.Created)
+// Location is where a claim runs, with a field empty when it is not known.
+// As a scope it is a zone, an instance type or, when both are empty, the whole pool.
+type Location struct {
+	Zone         string `json:"z,omitempty"`
+	InstanceType string `json:"y,omitempty"`
+}
+
+// Contains reports whether a location is within this scope.
+func (l Location) Contains(other Location) bool {
+	return cmp.Or(l.Zone, other.Zone) == other.Zone && cmp.Or(l.InstanceType, other.InstanceType) == other.InstanceType
+}
+
+// parts are a location's zone and its instance type as scopes, where they are known.
+func (l Location) parts() []Location {
+	return slices.DeleteFunc([]Location{{Zone: l.Zone}, {InstanceType: l.InstanceType}}, func(part Location) bool { return part == Location{} })
+}
+
+// Claim is a claim that has not joined.
+type Claim struct {
+	ID string
+	// Reason is empty until the claim has a verdict.
+	Reason v1alpha1.Reason
+	Kind   Kind
+	Location
+	// Pinned means that it could run nowhere else, and Registered that it has a node which is not ready.
+	Pinned, Registered bool
+	// LateAt is when its pool's usual time is up, and LastsAt when it can no longer be expected to recover.
+	Launched, LateAt, LastsAt time.Time
+	// FirstSeen and LastSeen are when it was seen failing. Gone means that it was deleted.
+	FirstSeen, LastSeen time.Time
+	Gone                bool
+}
+
+func (c Claim) failedOrLate() bool { return c.Reason != "" || c.LastSeen.After(c.LateAt) }
+
+// Join is a claim that got its node. Ready is zero while that has only registered.
+type Join struct {
+	Location
+	Launched, Registered, Ready time.Time
+}
+
+// passed is when the node got past the step at which a claim stands, or zero.
+func (j Join) passed(c Claim) time.Time {
+	if c.Registered {
+		return j.Ready
 	}
-	failures := slices.DeleteFunc(slices.Clone(incident.Failures), func(f Failure) bool {
-		// A claim that was made with it or later, and joined, shows that the pool can work.
-		overtaken := !lastJoin.Before(f.FirstSeen) || !lastCreated.Before(f.Launched.Add(-sameBurst))
-		return overtaken || f.Kind == Replaceable || mayStillRecover(f, policy) || f.Launched.Before(after)
+	return j.Registered
+}
+
+// Outage is what one pool's claims did, whatever the causes.
+type Outage struct {
+	// Claims are in order of launch, and leave out those whose reason is muted.
+	Claims []Claim
+	Joins  []Join
+	// ChangedAt is the launch of the first claim that was made from the pool's present build.
+	ChangedAt time.Time
+	Policy    Policy
+	Now       time.Time
+}
+
+// only is the outage as some of its claims show it.
+func (o Outage) only(keep func(Claim) bool) Outage {
+	o.Claims = slices.DeleteFunc(slices.Clone(o.Claims), func(c Claim) bool { return !keep(c) })
+	return o
+}
+
+// byScope splits an outage into that of the whole pool, and of each zone and instance type that has a claim.
+func (o Outage) byScope() map[Location]Outage {
+	claims := map[Location][]Claim{}
+	for _, c := range o.Claims {
+		for _, scope := range c.parts() {
+			claims[scope] = append(claims[scope], c)
+		}
+	}
+	scopes := map[Location]Outage{{}: o}
+	for scope := range claims {
+		part := o
+		part.Claims, part.Joins = claims[scope], slices.DeleteFunc(slices.Clone(o.Joins), func(j Join) bool { return !scope.Contains(j.Location) })
+		scopes[scope] = part
+	}
+	return scopes
+}
+
+// latest holds the last of each of the joins' times.
+func (o Outage) latest() (last Join) {
+	for _, j := range o.Joins {
+		last.Launched, last.Registered, last.Ready = times.Later(last.Launched, j.Launched), times.Later(last.Registered, j.Registered), times.Later(last.Ready, j.Ready)
+	}
+	return last
+}
+
+// unanswered are the claims of a scope that have waited since its last join. LateAt and LastSeen are cut to that wait.
+func (o Outage) unanswered(scope Outage) (open []Claim) {
+	last := scope.latest()
+	for _, c := range scope.Claims {
+		// Nothing deletes a node that is never ready, and it must not make an outage of every quiet hour.
+		if last.Launched.After(c.Launched) && !last.passed(c).IsZero() {
+			c.LastSeen = times.Earlier(c.LastSeen, c.Launched.Add(lifecycle.RegistrationTimeout))
+		}
+		if c.LateAt = times.Later(c.LateAt, last.passed(c)); c.failedOrLate() && c.LastSeen.After(last.passed(c)) && (c.Kind != Replaceable || !o.replaced(c)) {
+			open = append(open, c)
+		}
+	}
+	return open
+}
+
+// replaced reports whether a claim that was launched as this one went, and that its pods could use, has joined.
+func (o Outage) replaced(c Claim) bool {
+	return c.Gone && slices.ContainsFunc(o.Joins, func(j Join) bool {
+		after := j.Launched.Sub(c.LastSeen)
+		return after >= -time.Second && after <= replacedWithin && (!c.Pinned || c.Contains(j.Location))
 	})
-	recent := slices.ContainsFunc(failures, func(f Failure) bool { return now.Sub(f.LastSeen) <= staleAfter })
-	if len(failures) < outageClaims || !recent {
-		return nil
+}
+
+// Unanswered are the claims since whose failure no node has joined in their pool, their zone or their instance type.
+// One may be listed more than once.
+func (o Outage) Unanswered() (open []Claim) {
+	for _, scope := range o.byScope() {
+		open = append(open, o.unanswered(scope)...)
 	}
-	// A fault can show long before a healthy node joins, so the claims that were made with the first failures get their time.
-	slices.SortFunc(failures, func(a, b Failure) int { return a.Launched.Compare(b.Launched) })
-	burstEnd := failures[outageClaims-1].Launched.Add(sameBurst)
-	if slices.ContainsFunc(incident.Waiting, func(launched time.Time) bool { return !launched.After(burstEnd) && now.Sub(launched) < healsWithin }) {
-		return nil
+	return open
+}
+
+// Failing reports whether the pool has a claim that is stuck or has failed, and no node has joined since.
+func (o Outage) Failing() bool {
+	return slices.ContainsFunc(o.unanswered(o), func(c Claim) bool { return c.Reason != "" || c.LastSeen.Sub(c.LateAt) > sameBurst })
+}
+
+// unheard are the claims of the scopes that have kept them waiting for too long. This is the promise; the table is only quicker.
+func (o Outage) unheard() (due []Claim) {
+	for _, scope := range o.byScope() {
+		open := o.unanswered(scope)
+		if len(open) <= fewFailures {
+			open = slices.DeleteFunc(open, o.replaced)
+		}
+		if waited(open) >= max(HeardAfter, o.Policy.After) && slices.ContainsFunc(open, func(c Claim) bool { return c.Reason != "" }) {
+			due = append(due, open...)
+		}
 	}
-	return failures
+	return due
+}
+
+// waited is the time in which any of the claims was late. Pods go on waiting between a claim and its replacement.
+func waited(claims []Claim) (total time.Duration) {
+	for _, run := range runs(claims) {
+		lateAt := slices.MinFunc(run, func(a, b Claim) int { return a.LateAt.Compare(b.LateAt) }).LateAt
+		total += max(0, lastSeen(run).Sub(lateAt))
+	}
+	return total
+}
+
+// runs cuts claims, which are in order of launch, wherever none was failing for a while.
+func runs(claims []Claim) (all [][]Claim) {
+	var seen time.Time
+	for _, c := range claims {
+		if c.Launched.Sub(seen) > runBreaks {
+			all = append(all, nil)
+		}
+		all[len(all)-1] = append(all[len(all)-1], c)
+		seen = times.Later(seen, c.LastSeen)
+	}
+	return all
+}
+
+func lastSeen(claims []Claim) (last time.Time) {
+	for _, c := range claims {
+		last = times.Later(last, c.LastSeen)
+	}
+	return last
+}
+
+// ByLaunch orders claims as an Outage has them.
+func ByLaunch(a, b Claim) int { return cmp.Or(a.Launched.Compare(b.Launched), cmp.Compare(a.ID, b.ID)) }
+
+// Confined is the one zone and the one instance type in which claims kept failing and none joined, while they joined elsewhere.
+func (o Outage) Confined() (in Location) {
+	if len(o.Claims) < 2 {
+		return in
+	}
+	first, last := o.Claims[0], slices.MaxFunc(o.Claims, func(a, b Claim) int { return a.FirstSeen.Compare(b.FirstSeen) })
+	meanwhile := slices.DeleteFunc(slices.Clone(o.Joins), func(j Join) bool {
+		return !j.passed(last).After(first.Launched) || j.passed(last).After(last.FirstSeen)
+	})
+	for _, scope := range first.parts() {
+		if len(meanwhile) > 0 && !slices.ContainsFunc(o.Claims, func(c Claim) bool { return !scope.Contains(c.Location) }) &&
+			!slices.ContainsFunc(meanwhile, func(j Join) bool { return scope.Contains(j.Location) }) {
+			in = Location{cmp.Or(in.Zone, scope.Zone), cmp.Or(in.InstanceType, scope.InstanceType)}
+		}
+	}
+	return in
 }

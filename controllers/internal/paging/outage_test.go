@@ -3,43 +3,46 @@ package paging
 import (
 	"slices"
 	"testing"
-	"time"
 )
 
-// Each condition is met at its edge, and missed just short of it.
-func TestOutage(t *testing.T) {
-	// They were launched at minute 10, and seen failing from minute 12.
-	failed := func(n int, kind Kind, seen int) []Failure {
-		failures := failing(n, kind, 10, seen)
-		for i := range failures {
-			failures[i].FirstSeen = minute(12)
+func TestUnheard(t *testing.T) {
+	hourly := func(waits ...int) (claims []Claim) {
+		for hour, wait := range waits {
+			claims = append(claims, gone(failing(1, Unjudged, 60*hour, 60*hour+wait))...)
 		}
-		return failures
+		return claims
 	}
-	three := failed(3, Final, 12)
-	joined := func(created time.Time, at int) []Join { return []Join{{Created: created, At: minute(at)}} }
+	// Capacity misses in zone a, every 3 minutes for half an hour.
+	misses := func(pinned bool) (claims []Claim) {
+		for at := 0; at <= 30; at += 3 {
+			claims = append(claims, gone(failing(1, Replaceable, at, at))...)
+			claims[len(claims)-1].Pinned = pinned
+		}
+		return claims
+	}
+	var atOnceElsewhere []Join
+	for at := 0; at <= 30; at += 3 {
+		atOnceElsewhere = append(atOnceElsewhere, joining(1, "b", at+1)...)
+	}
 	for name, test := range map[string]struct {
-		Incident
-		after, now, want int
+		Outage
+		page bool
 	}{
-		"three":                              {Incident{Failures: three}, 0, 12, 3},
-		"two":                                {Incident{Failures: three[:2]}, 0, 12, 0},
-		"two, and capacity misses":           {Incident{Failures: slices.Concat(three[:2], failed(9, Replaceable, 25))}, 0, 25, 0},
-		"three that may heal, at 6 min":      {Incident{Failures: failed(3, MayHeal, 16)}, 0, 16, 0},
-		"three that may heal, at 7 min":      {Incident{Failures: failed(3, MayHeal, 17)}, 0, 17, 3},
-		"last seen 15 min ago":               {Incident{Failures: three}, 0, 27, 3},
-		"last seen 16 min ago":               {Incident{Failures: three}, 0, 28, 0},
-		"launched at the release":            {Incident{Failures: three}, 10, 12, 3},
-		"launched before the release":        {Incident{Failures: three}, 11, 12, 0},
-		"one of their burst waits, at 6 min": {Incident{Failures: three, Waiting: []time.Time{minute(10)}}, 0, 16, 0},
-		"one of their burst waits, at 7 min": {Incident{Failures: three, Waiting: []time.Time{minute(10)}}, 0, 17, 3},
-		"a later one waits":                  {Incident{Failures: three, Waiting: []time.Time{minute(11)}}, 0, 12, 3},
-		"an older claim joined before":       {Incident{Failures: three, Joins: joined(minute(9), 11)}, 0, 12, 3},
-		"an older claim joined since":        {Incident{Failures: three, Joins: joined(minute(9), 12)}, 0, 12, 0},
-		"one of their burst joined before":   {Incident{Failures: three, Joins: joined(minute(10).Add(-sameBurst), 11)}, 0, 12, 0},
+		"20 minutes in three hours":               {outageAt(126, nil, hourly(10, 10, 6)), true},
+		"19 minutes in three hours":               {outageAt(125, nil, hourly(10, 10, 5)), false},
+		"a join in their zone starts afresh":      {outageAt(130, joining(1, "a", 30), hourly(10, 10, 10)), false},
+		"a join in another zone does not":         {outageAt(130, joining(1, "b", 30), hourly(10, 10, 10)), true},
+		"many at once wait no longer than one":    {outageAt(15, nil, failing(99, MayHeal, 0, 15)), false},
+		"a claim with no verdict yet counts":      {outageAt(69, nil, hourly(15), waiting(1, 60, 69)), true},
+		"two strays whose replacements joined":    {outageAt(80, slices.Concat(joining(1, "b", 16), joining(1, "b", 76)), hourly(15, 15)), false},
+		"three are no chance":                     {outageAt(140, slices.Concat(joining(1, "b", 16), joining(1, "b", 76)), hourly(15, 15, 15)), true},
+		"misses whose replacements join":          {outageAt(31, atOnceElsewhere, misses(false)), false},
+		"misses that can go nowhere else":         {outageAt(31, atOnceElsewhere, misses(true)), true},
+		"a node that is never ready":              {outageAt(22, nil, failing(1, MayHeal, 0, 22)), true},
+		"the same, after a later node has joined": {outageAt(600, joining(1, "a", 5), failing(1, MayHeal, 0, 600)), false},
 	} {
-		if got := len(Outage(test.Incident, Policy{}, minute(test.after), minute(test.now))); got != test.want {
-			t.Errorf("%s: %d failures show an outage, want %d", name, got, test.want)
+		if got := len(test.unheard()) > 0; got != test.page {
+			t.Errorf("%s: it pages: %v, want %v", name, got, test.page)
 		}
 	}
 }

@@ -31,15 +31,13 @@ func (r *Reconciler) publish(ctx context.Context, s *subject.Subject, state *sub
 		if state.reason != "" && state.basis != verdict.Own {
 			r.Incidents.Retract(state.claim, state.reason)
 		}
-		r.Incidents.Waiting(state.claim, s.Phase == subject.Initializing)
+		r.Incidents.Waiting(state.claim)
 		return again, r.setCondition(ctx, s, state, v, message.String())
 	}
 
 	isNew := state.reason != reason
 	failure := incident.Failure{
-		Claim: incident.ClaimOf(s), At: time.Now(), LastsAt: paging.LastsAt(v.Kind, s.Timing()),
-		HasMachine: s.Phase != subject.Launching, Registered: s.Phase == subject.Initializing,
-		Traits: state.traits, Finding: v.Finding, Evidence: v.Evidence, Kind: v.Kind, Basis: v.Basis, EventOwed: isNew || state.eventOwed,
+		Claim: state.claim, At: time.Now(), Finding: v.Finding, Evidence: v.Evidence, Kind: v.Kind, Basis: v.Basis, EventOwed: isNew || state.eventOwed,
 	}
 	record := r.Incidents.Failed(ctx, failure)
 	if record.Imminent {

@@ -59,10 +59,9 @@ type Reconciler struct {
 
 // subjectState is what is remembered of a subject during one phase. Only the worker that reconciles the subject uses it.
 type subjectState struct {
+	// claim's traits are read once, since the objects that they come from move on.
 	claim incident.Claim
 	phase subject.Phase
-	// traits are read once, since the objects that they come from move on.
-	traits subject.Traits
 	// written is our condition, kept to put it back when another writer drops it.
 	written *metav1.Condition
 	// adopted is the verdict that an earlier leader left, or nil.
@@ -103,7 +102,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 func (r *Reconciler) reconcile(ctx context.Context, key types.NamespacedName) (time.Duration, error) {
 	s, err := r.source.Get(ctx, key)
 	if apierrors.IsNotFound(err) || (err == nil && s.Deleting) {
-		r.forget(key, false)
+		r.depart(ctx, key)
 		return 0, nil
 	} else if err != nil {
 		return 0, fmt.Errorf("reading %s: %w", key.Name, err)
@@ -119,11 +118,12 @@ func (r *Reconciler) reconcile(ctx context.Context, key types.NamespacedName) (t
 	if state == nil {
 		state = r.remember(ctx, key, s)
 	}
+	state.claim = incident.ClaimOf(s, state.claim.Traits)
 	if s.Phase == subject.Registering {
-		r.Scheduler.Track(s, state.traits, state.adopted, func() { r.Verdicts.Add(key, 0) })
+		r.Scheduler.Track(s, state.claim.Traits, state.adopted, func() { r.Verdicts.Add(key, 0) })
 	}
 	if !s.Stuck(time.Now()) {
-		r.Incidents.Waiting(state.claim, s.Phase == subject.Initializing)
+		r.Incidents.Waiting(state.claim)
 		wait := max(time.Until(s.Due), time.Millisecond)
 		return min(wait, cmp.Or(s.Recheck, wait)), r.clearCondition(ctx, s)
 	}
@@ -152,11 +152,11 @@ func (r *Reconciler) leavePhase(ctx context.Context, key types.NamespacedName, s
 		state, err = nil, r.clearCondition(ctx, s)
 	}
 	if s.Phase > subject.Registering && state == nil && !s.Ignored {
-		join := incident.Join{Claim: incident.ClaimOf(s), Registered: s.Registered}
+		var ready time.Time
 		if s.Phase == subject.Ready {
-			join.Ready = s.Since
+			ready = s.Since
 		}
-		r.Incidents.Joined(ctx, join, func() subject.Traits { return r.source.Traits(ctx, s) })
+		r.Incidents.Joined(ctx, incident.ClaimOf(s, subject.Traits{}), ready, func() subject.Traits { return r.source.Traits(ctx, s) })
 	}
 	return state, err
 }
@@ -191,7 +191,7 @@ func (r *Reconciler) stateOf(key types.NamespacedName) *subjectState {
 }
 
 func (r *Reconciler) remember(ctx context.Context, key types.NamespacedName, s *subject.Subject) *subjectState {
-	state := &subjectState{claim: incident.ClaimOf(s), phase: s.Phase, traits: r.source.Traits(ctx, s)}
+	state := &subjectState{claim: incident.ClaimOf(s, r.source.Traits(ctx, s)), phase: s.Phase}
 	if s.Diagnosed != nil {
 		// An earlier release may have written it.
 		state.written = new(*s.Diagnosed)
@@ -207,16 +207,30 @@ func (r *Reconciler) remember(ctx context.Context, key types.NamespacedName, s *
 	return state
 }
 
-func (r *Reconciler) forget(key types.NamespacedName, passed bool) {
+// depart ends a subject that was deleted. One that was stuck with no verdict yet is counted all the same, or deleting claims early would hide an outage.
+func (r *Reconciler) depart(ctx context.Context, key types.NamespacedName) {
+	state, now := r.stateOf(key), time.Now()
+	last := r.forget(key, false)
+	if state == nil || state.reason != "" || now.Before(state.claim.Due) || now.Before(state.claim.LateAt) {
+		return
+	}
+	v := *cmp.Or(last, verdict.Deleted())
+	v.Finding.Outlook.Moving = false
+	r.Incidents.Failed(ctx, incident.Failure{Claim: state.claim, At: now, Finding: v.Finding, Evidence: v.Evidence, Kind: paging.Unjudged, Gone: true})
+}
+
+// forget returns the last word on a machine that was read and did not join, or nil.
+func (r *Reconciler) forget(key types.NamespacedName, passed bool) (last *verdict.Verdict) {
 	r.mu.Lock()
 	state := r.states[key]
 	delete(r.states, key)
 	r.mu.Unlock()
 	if state != nil {
-		r.Scheduler.Forget(state.claim.UID, passed)
+		last = r.Scheduler.Forget(state.claim.UID, passed)
 		r.Metrics.StuckClaims.Remove(string(state.claim.UID))
 		r.Incidents.Ended(state.claim, passed)
 	}
+	return last
 }
 
 // logFailure is for an event, which must not hold up the condition.

@@ -79,10 +79,10 @@ func TestANightOfFailuresIsOneIncident(t *testing.T) {
 	})
 }
 
-func TestWithNoDemandAnIncidentGoesInactiveAndTheNextIsNew(t *testing.T) {
+func TestAfterADayAndAHalfWithNoDemandAnOutageIsInactiveAndTheNextIsNew(t *testing.T) {
 	simulate(t, defaults, func(r *rig) {
 		r.fail(1, spread(badFlag))
-		r.wait(29 * time.Minute)
+		r.wait(36*time.Hour - time.Minute)
 		r.wantState(v1alpha1.StateOngoing)
 		r.wait(2 * time.Minute)
 		r.wantState(v1alpha1.StateInactive)
@@ -203,6 +203,10 @@ func TestRecordsThatCanBeListedOnlyLaterAreTakenOver(t *testing.T) {
 		r.wait(time.Minute)
 		if stored, alerted := r.onlyRecord().Claims, r.metric("actionable_incident_claims"); stored != 5 || alerted != 5 {
 			t.Errorf("the record counts %d claims, and the alert %d", stored, alerted)
+		}
+		// The new leader could not know of the first page, and must not send a third.
+		if r.wait(10 * time.Minute); len(r.pages()) > 2 || !r.alerting() {
+			t.Errorf("the pool's events are %v", r.events("NodePool"))
 		}
 	})
 }

@@ -108,7 +108,10 @@ func (r *rig) wantClaims(want map[v1alpha1.Reason]int32) {
 	r.t.Helper()
 	got := map[v1alpha1.Reason]int32{}
 	for _, record := range r.records() {
-		got[record.Spec.Reason] += record.Status.Claims
+		// The record that paged stays when its claims get another cause.
+		if record.Status.Claims > 0 || record.Status.WarnedAt == nil {
+			got[record.Spec.Reason] += record.Status.Claims
+		}
 	}
 	if fmt.Sprint(got) != fmt.Sprint(want) {
 		r.t.Errorf("the records count %v, want %v", got, want)
@@ -132,7 +135,7 @@ func TestManagedProvisioning(t *testing.T) {
 			r.wantOnePage(egress, 0, 15*time.Minute)
 			r.wantClaims(map[v1alpha1.Reason]int32{egress: 3})
 		},
-		"the activity log corrects a page that had no cause, and later failures get its cause at once": func(r *rig) {
+		"the activity log finds the cause of a page that had none, and later failures get its cause at once": func(r *rig) {
 			r.cloud.delay = 20 * time.Minute
 			for range 10 {
 				r.failUnseen(30, provisioning, 50, 100*time.Second)
@@ -143,8 +146,11 @@ func TestManagedProvisioning(t *testing.T) {
 			}
 			r.wait(5 * time.Second)
 			r.wantClaims(map[v1alpha1.Reason]int32{egress: 600})
-			if pages := r.pages(); len(pages) != 2 || pages[1].Reason != string(egress) || r.metric("actionable_incident_claims", "reason="+string(cut)) > 0 {
-				r.t.Errorf("the pool's events are %v", r.events("NodePool"))
+			r.wantOnePage(cut, 0, 2*time.Minute)
+			paged, found := r.records()[0], r.records()[1]
+			r.wantMentions(r.wantTold(v1alpha1.EventCauseChanged, 1)[0].Note, string(egress), found.Name)
+			if paged.Status.LaterCause != namespace+"/"+found.Name || found.Labels[v1alpha1.LabelOutage] != paged.Status.Outage || r.metric("actionable_incident_claims") != 600 {
+				r.t.Errorf("the page leads to %q, and the cause has the labels %v", paged.Status.LaterCause, found.Labels)
 			}
 			if warnings := r.events("NodeClaim")["Warning "+string(egress)]; warnings != 1 || r.queries() > 34 {
 				r.t.Errorf("there were %d Warnings on claims, and %d queries in 34 minutes", warnings, r.queries())

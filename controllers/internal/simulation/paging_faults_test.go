@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"sync"
 	"testing"
 	"time"
@@ -142,7 +143,7 @@ func outputsFailAlone(t *testing.T) {
 					"condition": r.condition(names[0]).Reason == string(v1alpha1.ReasonKubeletFlagUnknown),
 					"event":     len(r.pages()) == 1 && len(r.eventsOn("NodeClaim")) == 3,
 					"diagnosis": len(r.records()) == 1 && r.onlyRecord().Claims == 3 && r.onlyRecord().WarnedAt != nil,
-					"configmap": len(baselines.Items) == 1,
+					"configmap": slices.ContainsFunc(baselines.Items, func(m corev1.ConfigMap) bool { return m.Name == "nodeclaim-doctor-last-joined" }),
 					"alert":     r.alerting(),
 				} {
 					failures := r.metric("output_errors_total", "output="+output)

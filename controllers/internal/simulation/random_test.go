@@ -122,6 +122,10 @@ func TestARandomMixOfFaultsAndRestarts(t *testing.T) {
 		variant(t, fmt.Sprint(seed), func(r *rig) {
 			t, m := r.t, &mix{rig: r, random: rand.New(rand.NewPCG(uint64(seed), 7)), causes: map[string]v1alpha1.Reason{}}
 			broken := m.play(seed)
+			// An outage ends only when nodes like the failed ones join.
+			for pool := range broken {
+				r.join(r.launchMany(6, in(pool, machine{}))...)
+			}
 			r.wait(time.Hour)
 			r.wantNothingHeld("entries")
 

@@ -63,15 +63,16 @@ func TestAnAcknowledgedIncidentStopsAlerting(t *testing.T) {
 		for _, step := range []struct {
 			value  string
 			alerts bool
-		}{{"yes please", true}, {"true", false}, {"false", true}} {
+		}{{"alice", false}, {"false", true}, {"true", false}, {" False", true}, {"", false}} {
 			r.annotate(&r.records()[0], map[string]string{v1alpha1.AnnotationAcknowledged: step.value})
 			for _, pause := range []func(){func() { r.wait(21 * time.Second) }, func() { r.crash(0); r.wait(time.Second) }} {
-				if pause(); r.alerting() != step.alerts || (r.onlyRecord().AcknowledgedAt == nil) != step.alerts {
+				if pause(); r.alerting() != step.alerts || (r.onlyRecord().AcknowledgedAt == nil) != step.alerts ||
+					(!step.alerts && r.onlyRecord().AcknowledgedBy != step.value) {
 					t.Errorf("with %q the alert fires: %v, and the record says %v", step.value, r.alerting(), r.onlyRecord().AcknowledgedAt)
 				}
 			}
 		}
-		r.wantEvents("Diagnosis", map[string]int{"Normal AnnotationIgnored": 1})
+		r.wantEvents("Diagnosis", map[string]int{})
 		r.wantEvents("NodePool", map[string]int{"Warning KubeletFlagUnknown": 1})
 	})
 }
@@ -107,7 +108,8 @@ func TestRecordsAreSelectedByPoolReasonAndState(t *testing.T) {
 	simulate(t, defaults, func(r *rig) {
 		long := strings.Repeat("a", 62) + "-pool"
 		r.fail(1, in(long, swapOn))
-		r.wait(31 * time.Minute)
+		r.healthy(in(long, machine{})(0))
+		r.wait(16 * time.Minute)
 		r.fail(1, in("pool", badFlag))
 		// A label of someone else's stays.
 		own := r.recordOf("pool")
@@ -115,7 +117,7 @@ func TestRecordsAreSelectedByPoolReasonAndState(t *testing.T) {
 		r.must(r.api.Update(t.Context(), &own))
 		r.fail(1, in("pool", badFlag))
 		for owner, selector := range map[string]client.MatchingLabels{
-			long:   {v1alpha1.LabelPool: long[:62], v1alpha1.LabelReason: "SwapEnabled", v1alpha1.LabelState: "Inactive"},
+			long:   {v1alpha1.LabelPool: long[:62], v1alpha1.LabelReason: "SwapEnabled", v1alpha1.LabelState: "Resolved"},
 			"pool": {v1alpha1.LabelPool: "pool", v1alpha1.LabelReason: "KubeletFlagUnknown", v1alpha1.LabelState: "Ongoing", "team": "nodes"},
 		} {
 			var found v1alpha1.DiagnosisList

@@ -65,6 +65,7 @@ func (r *rig) takeOver(conditions map[string]metav1.Condition, runFor time.Durat
 			r.t.Errorf("%s has lost time", was.Name)
 		}
 		is.Status.LastSeen, is.Status.MachineTimeWasted, is.Status.Ledger = was.Status.LastSeen, was.Status.MachineTimeWasted, was.Status.Ledger
+		is.Status.Outage, is.Status.AcknowledgedBy = was.Status.Outage, was.Status.AcknowledgedBy
 		if diff := cmp.Diff(was.Status, is.Status); diff != "" || is.Name != was.Name || is.Labels[v1alpha1.LabelState] != string(was.Status.State) {
 			r.t.Errorf("%s is now %s, labelled %v (-before +after):\n%s", was.Name, is.Name, is.Labels, diff)
 		}
@@ -121,7 +122,7 @@ func TestAnUpgradeFromTheFirstReleaseLosesAndRepeatsNothing(t *testing.T) {
 
 		r.wantInferredCorrected(conditions)
 		// The claim that last joined is long gone, and known only from the ConfigMap.
-		r.wantMentions(r.pages()[1].Note, "(4 since", "image image-1 -> image-2")
+		r.wantMentions(r.wantTold(v1alpha1.EventCauseChanged, 1)[0].Note, "SwapEnabled", "image image-1 -> image-2")
 		r.wantCommands(4)
 	})
 }
@@ -159,7 +160,7 @@ func TestAnUpgradeFromTheSecondReleaseLosesAndRepeatsNothing(t *testing.T) {
 
 		r.wantInferredCorrected(conditions)
 		// The claim that last joined is long gone, and known only from the ConfigMap.
-		r.wantMentions(r.told(string(v1alpha1.ReasonSwapEnabled))[0].Note, "image image-1 -> image-5")
+		r.wantMentions(r.wantTold(v1alpha1.EventCauseChanged, 1)[0].Note, "SwapEnabled", "image image-1 -> image-5")
 		r.releaseByHand()
 		r.wait(time.Minute)
 		r.wantTold(v1alpha1.EventBrakeReleased, 1)

@@ -96,7 +96,7 @@ func TestAnOrdinaryWeekWarnsNobodyAndNeverBrakes(t *testing.T) {
 			}
 		}
 		lives.Wait()
-		r.wait(25 * time.Hour)
+		r.wait(37 * time.Hour)
 		r.wantNothingHeld("entries", "cohorts")
 
 		onClaims, onPools := r.events("NodeClaim"), r.events("NodePool")

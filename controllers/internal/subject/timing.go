@@ -43,7 +43,17 @@ func (s *Subject) Wait(due, waitingSince time.Time, timeout time.Duration) {
 
 // Timing is what paging needs to know of the subject's course.
 func (s *Subject) Timing() paging.Timing {
-	timing := paging.Timing{Launched: s.Launched, Registered: s.Registered, Due: s.Due}
+	timing := paging.Timing{Launched: s.Launched, Registered: s.Registered, Due: s.Due, LateAt: s.Due}
+	usual := s.Usual
+	if s.Phase == Initializing {
+		usual.Register = usual.Ready
+	}
+	switch {
+	case usual.Register > 0:
+		timing.LateAt, timing.ClearlyLateAt = s.Launched.Add(usual.Register), s.Launched.Add(usual.Late())
+	case s.Phase == Launching || s.Due.IsZero():
+		timing.LateAt = s.Launched.Add(DefaultStuckAfter)
+	}
 	if !s.Deadline.IsZero() {
 		timing.VerdictBy = s.VerdictBy()
 	}

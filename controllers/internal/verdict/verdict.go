@@ -121,6 +121,14 @@ func Unavailable(why string, known *evidence.Bundle) *Verdict {
 	}
 }
 
+// Deleted is the last word on a stuck subject that went before anything was learned of it.
+func Deleted() *Verdict {
+	return Undetermined(diagnose.Finding{
+		Message: "The claim was deleted while it was stuck, before its machine was read.",
+		Fix:     "Find what deletes the pool's claims early, and have it leave one until that has a verdict.",
+	}, nil)
+}
+
 func sentence(text string) string {
 	return strings.TrimRight(text, ". ") + "."
 }

@@ -14,6 +14,8 @@ const (
 	EventRecovered = "Recovered"
 	// EventIncidentResolved is on a pool whose nodes join again after an incident.
 	EventIncidentResolved = "IncidentResolved"
+	// EventCauseChanged is on a pool whose outage has paged, and goes on for a further cause.
+	EventCauseChanged = "CauseChanged"
 	// EventNodeJoinedAgain is on a pool that got a Warning, when the first node like the failed ones has joined since.
 	EventNodeJoinedAgain = "NodeJoinedAgain"
 	// EventAnnotationIgnored is on an object with an annotation of ours whose name or value is mistyped.
@@ -47,7 +49,7 @@ const (
 	AnnotationTestPage = "nodeclaim-doctor.io/test-page"
 )
 
-// AnnotationAcknowledged is set to "true" on a Diagnosis by a person who has the incident in hand. It then pages nobody.
+// AnnotationAcknowledged is set on a Diagnosis, to any value but "false", by a person who has the outage in hand.
 const AnnotationAcknowledged = "nodeclaim-doctor.io/acknowledged"
 
 // Labels by which a Diagnosis can be selected. A value is cut to the 63 characters that a label holds.
@@ -58,4 +60,6 @@ const (
 	LabelReason = "nodeclaim-doctor.io/reason"
 	// LabelState is its state.
 	LabelState = "nodeclaim-doctor.io/state"
+	// LabelOutage is the outage that it belongs to, once that has paged.
+	LabelOutage = "nodeclaim-doctor.io/outage"
 )

@@ -57,7 +57,7 @@ const (
 	StateOngoing State = "Ongoing"
 	// StateResolved means that nodes like the failed ones join again, and for a while none has failed, or too few to need a person.
 	StateResolved State = "Resolved"
-	// StateInactive means that failures stopped with nothing to show that the cause is gone, or that the owner is gone or ignored.
+	// StateInactive means that for a day and a half no claim was made, so there is nothing to show that the cause is gone, or that the owner is gone or ignored.
 	StateInactive State = "Inactive"
 )
 
@@ -94,12 +94,21 @@ type DiagnosisStatus struct {
 	// +optional
 	// +kubebuilder:validation:MaxItems=16
 	InstanceTypes []string `json:"instanceTypes,omitempty"`
-	// WarnedAt is when the owner got its Warning. It is absent while nobody needs to act.
+	// Outage names the outage that has paged for these claims. Its other causes, and other pools that it struck, have the same.
+	// +optional
+	Outage string `json:"outage,omitempty"`
+	// LaterCause is the Diagnosis, as in namespace/name, of the latest cause that was found after this one had paged.
+	// +optional
+	LaterCause string `json:"laterCause,omitempty"`
+	// WarnedAt is when the owner last got a Warning that names this record.
 	// +optional
 	WarnedAt *metav1.Time `json:"warnedAt,omitempty"`
 	// AcknowledgedAt is when the controller saw that a person has the incident in hand.
 	// +optional
 	AcknowledgedAt *metav1.Time `json:"acknowledgedAt,omitempty"`
+	// AcknowledgedBy is the value of that person's annotation.
+	// +optional
+	AcknowledgedBy string `json:"acknowledgedBy,omitempty"`
 	// JoinedAgain is the first claim like the failed ones that joined after the Warning.
 	// +optional
 	JoinedAgain *JoinedClaim `json:"joinedAgain,omitempty"`

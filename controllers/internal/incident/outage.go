@@ -1,0 +1,199 @@
+package incident
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/paging"
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/subject"
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/times"
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/apis/v1alpha1"
+)
+
+const (
+	// resolveAfter is the calm after which failures are over, once nodes like them have joined.
+	resolveAfter = 15 * time.Minute
+	// inactiveAfter ends an outage in which no claim is made any more. It outlasts the pause of a daily job.
+	inactiveAfter = 36 * time.Hour
+	// CatchUp is the time a new leader needs to hear of every claim that is failing or has joined.
+	// Until then it draws no conclusion from silence.
+	CatchUp = 30 * time.Second
+	// stillFailing is how lately a claim that has not ended must have been seen. Each is reviewed twice in that time.
+	stillFailing = time.Minute
+)
+
+// pool is what goes on in the claims of one owner.
+type pool struct {
+	history
+	ongoing []*incident
+	// waiting are the claims that have neither a verdict nor a node that is ready.
+	waiting map[string]entry
+	// settings are those that were last read, or nil.
+	settings *subject.Pool
+}
+
+// outage is the one record that paging and the brake go by: a pool's claims and joins, whatever the causes.
+type outage struct {
+	paging.Outage
+	// incidents are its causes. paged is the one under whose name it has paged, or nil.
+	incidents []*incident
+	paged     *incident
+}
+
+// outage gathers that of an owner. The claims of a drift loop all join, so a loop is an outage of its own.
+func (p *pool) outage(owner v1alpha1.Owner, driftLoop bool) *outage {
+	o := &outage{Outage: paging.Outage{ChangedAt: p.ChangedAt, Now: time.Now()}}
+	if p.settings != nil {
+		o.Policy = p.settings.Paging
+	}
+	joins := p.history
+	for _, i := range p.ongoing {
+		if i.record.Spec.Owner.UID != owner.UID || i.isDriftLoop() != driftLoop {
+			continue
+		}
+		if o.incidents = append(o.incidents, i); i.ledger.Page != nil && (o.paged == nil || i.outranks(o.paged)) {
+			o.paged = i
+		}
+		if !o.Policy.Mutes(i.record.Spec.Reason) {
+			o.Claims = append(o.Claims, i.claims(o.Now)...)
+		}
+		if driftLoop {
+			joins.Joins = maps.Clone(joins.Joins)
+			maps.DeleteFunc(joins.Joins, func(key string, _ joinEntry) bool { return i.counts(key) })
+		}
+	}
+	for key, e := range p.waiting {
+		if e.Last = o.Now.Unix(); !driftLoop {
+			o.Claims = append(o.Claims, e.claim(key, "", o.Now))
+		}
+	}
+	slices.SortFunc(o.Claims, paging.ByLaunch)
+	o.Joins = joins.joins()
+	return o
+}
+
+// outranks picks between two pages, as an earlier release or a crash may leave. One that calls for a person is not lost.
+func (i *incident) outranks(other *incident) bool {
+	calls := func(i *incident) bool { return i.record.Status.AcknowledgedAt == nil }
+	if a, b := i.ledger.Page, other.ledger.Page; a.Number != b.Number || calls(i) == calls(other) {
+		return a.At.After(b.At)
+	}
+	return calls(i)
+}
+
+// advance pages for the outage of an ongoing incident, or ends either, if it is time to. settings is nil when the owner could not be read.
+func (t *Tracker) advance(i *incident, settings *subject.Pool) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if !i.ongoing() {
+		return
+	}
+	owner := i.record.Spec.Owner
+	p := t.pool(owner)
+	if settings != nil {
+		p.settings = settings
+	}
+	p.prune(p.remembersFrom(), time.Now())
+	o, orphaned := p.outage(owner, i.isDriftLoop()), p.orphans(owner)
+	i.summarize(o.Outage)
+	caughtUp := o.Now.Sub(t.startedAt) >= CatchUp
+	if !orphaned {
+		t.page(o, caughtUp)
+	}
+
+	unanswered := map[string]bool{}
+	for _, c := range o.Unanswered() {
+		unanswered[c.ID] = true
+	}
+	i.ledger.prune(unanswered, o.Now)
+	// An incident whose cause came late is over as it opens, and must first count all its claims.
+	if state := o.state(i, orphaned, unanswered); state != v1alpha1.StateOngoing && caughtUp && o.Now.Sub(i.openedAt) >= gather {
+		for _, each := range o.incidents {
+			if each == i || o.paged != nil {
+				t.close(each, state, o.paged == nil || each == o.paged)
+			}
+		}
+	}
+	for _, each := range o.incidents {
+		t.admit(each)
+		t.export(each, o, orphaned)
+	}
+	t.tellBrake(owner)
+}
+
+// orphans reports whether the pool that failed is ignored, gone or recreated.
+func (p *pool) orphans(owner v1alpha1.Owner) bool {
+	return p.settings != nil && (p.settings.Ignore || p.settings.Gone || p.settings.UID != owner.UID)
+}
+
+// state is the state that an incident should be in. Once its outage has paged, it ends with that.
+func (o *outage) state(i *incident, orphaned bool, unanswered map[string]bool) v1alpha1.State {
+	together := []*incident{i}
+	if o.paged != nil {
+		together = o.incidents
+	}
+	var lastSeen, released time.Time
+	failing, open := false, false
+	for _, each := range together {
+		lastSeen, released = times.Later(lastSeen, each.record.Status.LastSeen.Time), times.Later(released, each.unbrakedAt(o.Now))
+		for key, e := range each.ledger.Entries {
+			failing, open = failing || e.failing(o.Now), open || unanswered[key]
+		}
+	}
+	// A braked pool is quiet only because it launches nothing.
+	calmSince := func(at time.Time) time.Duration { return o.Now.Sub(times.Later(at, released)) }
+	over := !open && calmSince(lastSeen) >= resolveAfter
+	if o.paged != nil {
+		// Stray failures must not keep a page open. Closing waits a while for a moment at which none is failing, since it would be counted again.
+		page := &o.paged.ledger.Page.Page
+		calm := calmSince(page.Until)
+		over = (calm >= 2*resolveAfter || (calm >= resolveAfter && !failing)) && o.Fixed(page)
+	}
+	switch {
+	case orphaned && !failing, calmSince(lastSeen) >= inactiveAfter:
+		return v1alpha1.StateInactive
+	case over:
+		return v1alpha1.StateResolved
+	default:
+		return v1alpha1.StateOngoing
+	}
+}
+
+// close ends an incident in memory, so that the next failure opens another whether or not the record has been written.
+func (t *Tracker) close(i *incident, state v1alpha1.State, tell bool) {
+	p, status := t.pool(i.record.Spec.Owner), &i.record.Status
+	p.ongoing = slices.DeleteFunc(p.ongoing, func(other *incident) bool { return other == i })
+	status.State, status.ClosedAt, i.ledger = state, new(metav1.Now()), ledger{}
+	if tell && state == v1alpha1.StateResolved && (status.Claims > 0 || status.WarnedAt != nil) {
+		i.ledger.Owed = []eventKind{resolvedEvent}
+	}
+	t.touch(i, 0)
+}
+
+// export sets an incident's gauges.
+func (t *Tracker) export(i *incident, o *outage, orphaned bool) {
+	m, spec, page := t.options.Metrics, i.record.Spec, i.ledger.Page
+	open := i.ongoing() && (i.record.Status.Claims > 0 || page != nil) && !orphaned
+	actionable := open && i == o.paged && !page.Silent && o.acknowledgedAt().IsZero()
+	if open {
+		m.OpenIncidents.Set(i.name(), 1, string(spec.Reason), subject.PoolLabel(spec.Owner), strconv.FormatBool(actionable))
+	} else {
+		m.OpenIncidents.Remove(i.name())
+	}
+	claims := 0
+	for _, each := range o.incidents {
+		claims += int(each.record.Status.Claims)
+	}
+	switch {
+	case !actionable:
+		m.ActionableClaims.Remove(i.name())
+	case subject.IsPool(spec.Owner):
+		m.ActionableClaims.Set(i.name(), claims, string(spec.Reason), subject.PoolLabel(spec.Owner), i.name(), page.Changed, page.Outage)
+	default:
+		m.ActionableClaims.Set(i.name(), claims, string(spec.Reason), "", "", "", "")
+	}
+}

@@ -1,0 +1,155 @@
+package incident
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/collect"
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/paging"
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/subject"
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/apis/v1alpha1"
+)
+
+// sameFault is how far apart two pools may begin to fail, and still be taken to share an outage.
+const sameFault = 15 * time.Minute
+
+// page sends the outage's page if one is due, and keeps the one that it has up to date.
+func (t *Tracker) page(o *outage, caughtUp bool) {
+	if o.paged != nil && o.withdrawn() {
+		t.touch(o.paged, 0)
+		o.paged.ledger.Page, o.paged = nil, nil
+	}
+	due, why := o.Due(), paging.Began
+	if !caughtUp {
+		due = slices.DeleteFunc(due, func(c paging.Claim) bool { return c.Kind != paging.Permanent })
+	}
+	if o.paged != nil {
+		active := o.paged.ledger.Page
+		active.Extend(due)
+		t.includeCauses(o, due)
+		if due, why = o.Again(&active.Page, o.acknowledgedAt()); !caughtUp {
+			return
+		}
+	}
+	lead := o.lead(due)
+	if lead == nil {
+		return
+	} else if o.Now.Sub(lead.openedAt) < gather {
+		t.RecordChanges.Add(lead.key(), gather)
+		return
+	}
+
+	lead.summarize(o.Outage)
+	status, next := &lead.record.Status, &page{Page: o.NewPage(due), Why: why, Changed: lead.changedForLabel()}
+	next.At, next.Outage = next.At.Truncate(time.Second), t.sharedOutage(lead, next, o.paged)
+	if o.paged != nil {
+		was := o.paged.ledger.Page
+		next.Number, next.Locations, next.Scattered = was.Number+1, append(next.Locations, was.Locations...), next.Scattered || was.Scattered
+	} else if acknowledged := status.AcknowledgedAt; acknowledged != nil && !acknowledged.Time.Before(next.Since) {
+		next.Silent, next.At = true, acknowledged.Time
+	}
+	for _, i := range o.incidents {
+		if i.ledger.Page = nil; i == lead || i.record.Status.Outage != "" {
+			i.record.Status.Outage = next.Outage
+		}
+		// An acknowledgement was for what was known before.
+		i.unacknowledge = !next.Silent && i.record.Status.AcknowledgedAt != nil
+		t.touch(i, 0)
+	}
+	if lead.ledger.Page, o.paged = next, lead; !next.Silent {
+		status.WarnedAt, status.JoinedAgain, status.LaterCause = new(metav1.NewTime(next.At)), nil, ""
+		// A claim that is its own owner has had its Warning.
+		if subject.IsPool(lead.record.Spec.Owner) {
+			lead.ledger.Owed = append(lead.ledger.Owed, pageEvent)
+		}
+	}
+}
+
+// withdrawn reports whether what a page rested on is gone: its reason is muted, its early acknowledgement
+// is taken back, or its claims turned out to have nothing that needs a person.
+func (o *outage) withdrawn() bool {
+	mistaken := o.paged.record.Status.Claims <= 0 && !slices.ContainsFunc(o.Claims, func(c paging.Claim) bool { return c.Kind != paging.Replaceable })
+	return mistaken || o.Policy.Mutes(o.paged.record.Spec.Reason) || (o.paged.ledger.Page.Silent && o.acknowledgedAt().IsZero())
+}
+
+// acknowledgedAt is when a person took the outage in hand, on the record that paged or on that of a later cause. It is zero if nobody has.
+func (o *outage) acknowledgedAt() time.Time {
+	for _, i := range o.incidents {
+		status := i.record.Status
+		if at := status.AcknowledgedAt; at != nil && !i.unacknowledge && (i == o.paged || (status.Outage != "" && status.WarnedAt == nil)) {
+			return at.Time
+		}
+	}
+	return time.Time{}
+}
+
+// lead is the incident that best explains the claims, or nil. A cause outweighs a few more claims that have none.
+func (o *outage) lead(claims []paging.Claim) (lead *incident) {
+	counts, most := map[v1alpha1.Reason]int{}, 0
+	for _, c := range claims {
+		counts[c.Reason]++
+	}
+	for _, i := range o.incidents {
+		weight := counts[i.record.Spec.Reason]
+		switch reason := i.record.Spec.Reason; {
+		case collect.IsCause(reason) && !i.ledger.Partial:
+			weight *= 8
+		case reason != v1alpha1.ReasonEvidenceUnavailable:
+			weight *= 3
+		}
+		if weight > most {
+			lead, most = i, weight
+		}
+	}
+	return lead
+}
+
+// includeCauses marks the incidents whose claims keep a page going. One that names a further cause tells the pool, and pages nobody.
+func (t *Tracker) includeCauses(o *outage, due []paging.Claim) {
+	for _, i := range o.incidents {
+		status, reason := &i.record.Status, i.record.Spec.Reason
+		if status.Outage != "" || !slices.ContainsFunc(due, func(c paging.Claim) bool { return c.Reason == reason }) {
+			continue
+		}
+		status.Outage, i.unacknowledge = o.paged.record.Status.Outage, status.AcknowledgedAt != nil && status.AcknowledgedAt.Time.Before(o.paged.ledger.Page.At)
+		if t.touch(i, gather); collect.IsCause(reason) && !i.ledger.Partial && subject.IsPool(i.record.Spec.Owner) {
+			i.ledger.Owed, o.paged.record.Status.LaterCause = append(i.ledger.Owed, causeEvent), i.name()
+			t.touch(o.paged, gather)
+		}
+	}
+}
+
+// sharedOutage names the outage of a page: as another pool's, if that looks like the same fault. before is the incident that paged last, or nil.
+func (t *Tracker) sharedOutage(lead *incident, next *page, before *incident) string {
+	spec, name, earliest := lead.record.Spec, outageName(lead.record.Spec.Owner, next.Since), next.At.Add(time.Second)
+	var lastJoin int64
+	for _, join := range t.pool(spec.Owner).Joins {
+		lastJoin = max(lastJoin, join.Launched)
+	}
+	lastJoined := time.Unix(lastJoin, 0)
+	for _, other := range t.incidents {
+		theirs, reason := other.ledger.Page, other.record.Spec.Reason
+		if theirs == nil || theirs.Outage == "" || other.record.Spec.Owner.Namespace != spec.Owner.Namespace || !theirs.At.Before(earliest) ||
+			(before != nil && (theirs.Outage == before.ledger.Page.Outage || theirs.At.Before(before.ledger.Page.At))) {
+			continue
+		}
+		// A pool with no demand meets the fault late. One whose machines were not read has no cause to compare.
+		together := next.Since.Sub(theirs.Since).Abs() <= sameFault
+		if (reason == spec.Reason && (together || lastJoined.Before(theirs.Since))) || (together && !(collect.IsCause(reason) && collect.IsCause(spec.Reason))) {
+			name, earliest = theirs.Outage, theirs.At
+		}
+	}
+	if before != nil && name == before.ledger.Page.Outage {
+		return outageName(spec.Owner, next.At)
+	}
+	return name
+}
+
+// outageName is valid as a label's value.
+func outageName(first v1alpha1.Owner, since time.Time) string {
+	return fmt.Sprintf("%s-%s", strings.TrimRight(fmt.Sprintf("%.40s", first.Name), ".-"), since.UTC().Format("20060102-150405"))
+}

@@ -1,0 +1,194 @@
+package paging
+
+import (
+	"slices"
+	"time"
+
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/times"
+)
+
+// maxLocations bounds a stored Page.
+const maxLocations = 200
+
+// Page is what a person has been told of an outage. Ledgers store it.
+type Page struct {
+	At time.Time `json:"at,omitzero"`
+	// Since and Until span the failures that needed a person, and Last is the launch of the newest.
+	Since time.Time `json:"since"`
+	Until time.Time `json:"until"`
+	Last  time.Time `json:"last,omitzero"`
+	// Established is the launch of the middle one of those that were paged for. A node that was launched since shows what still works.
+	Established time.Time `json:"established,omitzero"`
+	// Locations are where they failed. Scattered means that nodes joined there too, so that no location is news.
+	Locations []Location `json:"locations,omitempty"`
+	Scattered bool       `json:"scattered,omitempty"`
+}
+
+// Why says what a page is for.
+type Why string
+
+// The occasions for a page. An outage pages again only for the last three.
+const (
+	Began     Why = ""
+	Spread    Why = "spread"
+	FixFailed Why = "fixFailed"
+	CameBack  Why = "cameBack"
+)
+
+// Due are the claims that need a person, in order of launch.
+func (o Outage) Due() []Claim { return o.due(false) }
+
+func (o Outage) due(noJoins bool) []Claim {
+	due := append(o.inTable(noJoins), o.unheard()...)
+	slices.SortFunc(due, ByLaunch)
+	return slices.CompactFunc(due, func(a, b Claim) bool { return a.ID == b.ID })
+}
+
+// NewPage is the page for claims that are due. It covers every location where claims fail now.
+func (o Outage) NewPage(due []Claim) Page {
+	p := Page{At: o.Now, Since: due[0].Launched, Established: due[len(due)/2].Launched}
+	working := o.workingSince(p.Established)
+	amongJoins := o.only(func(c Claim) bool { return !c.Launched.Before(p.Since) && c.Reason != "" && working.hasAll(c.parts()) })
+	p.Scattered = len(working) > 0 && 4*len(amongJoins.Claims) > len(due)
+	p.Extend(due)
+	p.cover(o.only(func(c Claim) bool { return c.failedOrLate() && c.LastSeen.After(p.Since) }).Claims)
+	return p
+}
+
+// Extend takes in claims that are due while the page is active.
+func (p *Page) Extend(due []Claim) {
+	if len(due) > 0 {
+		p.Until, p.Last = times.Later(p.Until, lastSeen(due)), times.Later(p.Last, due[len(due)-1].Launched)
+	}
+}
+
+func (p *Page) cover(claims []Claim) {
+	for _, c := range claims {
+		if len(p.Locations) < maxLocations && !slices.Contains(p.Locations, c.Location) {
+			p.Locations = append(p.Locations, c.Location)
+		}
+	}
+}
+
+// scopes is a set of zones and instance types. It has the whole pool unless it is empty.
+type scopes map[Location]bool
+
+func (s scopes) add(l Location) {
+	for _, scope := range append(l.parts(), Location{}) {
+		s[scope] = true
+	}
+}
+
+func (s scopes) hasAll(parts []Location) bool {
+	return s[Location{}] && !slices.ContainsFunc(parts, func(part Location) bool { return !s[part] })
+}
+
+func (o Outage) workingSince(launched time.Time) scopes {
+	return o.joined(func(j Join) bool { return !j.Launched.Before(launched) })
+}
+
+// joined are the scopes of the ready nodes that count.
+func (o Outage) joined(counts func(Join) bool) scopes {
+	found := scopes{}
+	for _, j := range o.Joins {
+		if !j.Ready.IsZero() && counts(j) {
+			found.add(j.Location)
+		}
+	}
+	return found
+}
+
+func (p *Page) failed() scopes {
+	failed := scopes{}
+	for _, l := range p.Locations {
+		failed.add(l)
+	}
+	return failed
+}
+
+// Again finds the claims for which an outage must page once more, and adds the locations of the others to its page.
+// acknowledged is zero unless a person has the outage in hand.
+func (o Outage) Again(p *Page, acknowledged time.Time) ([]Claim, Why) {
+	if o.ChangedAt.After(p.At) {
+		if due := o.only(func(c Claim) bool { return !c.Launched.Before(o.ChangedAt) }).due(true); len(due) > 0 {
+			return due, FixFailed
+		}
+	}
+	covers, current := o.coverage(p, acknowledged), o.only(func(c Claim) bool { return c.LastSeen.After(p.At) })
+	if due := current.only(func(c Claim) bool { return !covers(c) }).due(true); len(due) > 0 {
+		return due, Spread
+	}
+	p.cover(current.only(func(c Claim) bool { return c.Reason != "" && covers(c) }).Claims)
+	if acknowledged.IsZero() {
+		return nil, Began
+	}
+	// With no alert firing, a pool that works again and then stops would go unheard.
+	worked := o.joined(func(j Join) bool { return j.Ready.After(acknowledged) })
+	due := current.only(func(c Claim) bool { return worked.hasAll(c.parts()) && c.Launched.After(acknowledged) }).unheard()
+	slices.SortFunc(due, ByLaunch)
+	return due, CameBack
+}
+
+// coverage tells whether a claim's failure is no news to whoever got the page.
+func (o Outage) coverage(p *Page, acknowledged time.Time) func(Claim) bool {
+	working, failed := o.workingSince(p.Established), p.failed()
+	// While no node joins, the whole pool may be down. But a person who saw many failures in one location has only that in hand.
+	var inHand Location
+	if seen := o.only(func(c Claim) bool {
+		return !c.Launched.Before(p.Since) && c.FirstSeen.Before(acknowledged) && c.Reason != ""
+	}); len(seen.Claims) > fewFailures {
+		inHand = seen.Claims[0].Location
+		for _, l := range p.Locations {
+			inHand = inHand.sharedWith(l)
+		}
+	}
+	return func(c Claim) bool {
+		switch {
+		case p.Scattered || slices.Contains(p.Locations, c.Location) || len(c.parts()) == 0:
+			return true
+		case len(working) == 0:
+			return inHand.Contains(c.Location)
+		default:
+			return slices.ContainsFunc(c.parts(), func(part Location) bool { return failed[part] && !working[part] })
+		}
+	}
+}
+
+func (l Location) sharedWith(other Location) Location {
+	if l.Zone != other.Zone {
+		l.Zone = ""
+	}
+	if l.InstanceType != other.InstanceType {
+		l.InstanceType = ""
+	}
+	return l
+}
+
+// Fixed reports whether nodes like those that a page is for have joined since the last of them failed.
+func (o Outage) Fixed(p *Page) bool {
+	joined, failed := o.joined(func(j Join) bool { return !j.Launched.Before(p.Last) || !j.Ready.Before(p.Until) }), p.failed()
+	var zoneFailed, zoneJoined, typeFailed, typeJoined bool
+	for scope := range failed {
+		if scope.Zone != "" {
+			zoneFailed, zoneJoined = true, zoneJoined || joined[scope]
+		} else if scope.InstanceType != "" {
+			typeFailed, typeJoined = true, typeJoined || joined[scope]
+		}
+	}
+	// After a change to the pool, its nodes may no longer be of the zones or types that failed.
+	changed := o.ChangedAt.After(p.Last) && len(o.workingSince(o.ChangedAt)) > 0
+	if len(joined) == 0 || (!changed && (zoneFailed != zoneJoined || typeFailed != typeJoined)) {
+		return false
+	}
+	// A zone or type that kept failing while others worked needs a join of its own.
+	for _, scope := range o.only(func(c Claim) bool { return c.Reason != "" && !c.Launched.Before(p.Since) && !c.Launched.After(p.Last) }).byScope() {
+		last := scope.latest().Launched
+		open := slices.DeleteFunc(o.unanswered(scope), func(c Claim) bool { return !c.Launched.After(last) })
+		if !changed && len(open) > 1 && len(o.joined(func(j Join) bool {
+			return !j.Launched.Before(open[0].Launched) && !j.Launched.After(open[len(open)-1].Launched)
+		})) > 0 {
+			return false
+		}
+	}
+	return true
+}
