@@ -56,8 +56,9 @@ func newCluster(scheme *runtime.Scheme) *cluster {
 	// The plain tracker skips managed fields, which are slow and not needed.
 	tracker := clienttesting.NewObjectTracker(scheme, serializer.NewCodecFactory(scheme).UniversalDecoder())
 	c := &cluster{store: &store{ObjectTracker: tracker, stored: newObjects(&corev1.Pod{}), cached: newObjects()}}
-	c.api = fake.NewClientBuilder().WithScheme(scheme).WithRESTMapper(mapper).WithObjectTracker(c.store).
+	api := fake.NewClientBuilder().WithScheme(scheme).WithRESTMapper(mapper).WithObjectTracker(c.store).
 		WithStatusSubresource(&karpv1.NodeClaim{}, &karpv1.NodePool{}).Build()
+	c.api = &shortcutAPI{WithWatch: api, store: c.store, read: map[string]map[readKey]client.Object{}}
 	return c
 }
 
@@ -198,7 +199,7 @@ func (c *cluster) get(from objects, key client.ObjectKey, into client.Object) er
 	if found == nil {
 		return apierrors.NewNotFound(schema.GroupResource{}, key.Name)
 	}
-	reflect.ValueOf(into).Elem().Set(reflect.ValueOf(found.DeepCopyObject()).Elem())
+	copyInto(into, found)
 	return nil
 }
 
