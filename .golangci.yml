@@ -24,6 +24,10 @@ linters:
           deny:
             - {pkg: github.com/Azure, desc: controllers reach clouds through an interface}
             - {pkg: github.com/aws/, desc: controllers reach clouds through an interface}
+        oracle:
+          files: ["**/simulation/oracle/**"]
+          list-mode: strict
+          allow: [$gostd]
         apis:
           files: ["**/pkg/apis/**", "!$test"]
           deny:
