@@ -22,7 +22,7 @@ build: ## Build bin/nodeclaim-doctor
 
 # -count=1, since Go's test cache does not see the chart, or the binary that a test builds.
 test: ## Run every test, and shellcheck
-	@bash .ci/tools cluster helm shellcheck promtool containerd kubelets awks openssls
+	@bash .ci/tools cluster helm shellcheck promtool alertmanager containerd kubelets awks openssls
 	@test "$$(uname)" != Linux || bash .ci/tools release
 	@bash .ci/shellcheck
 	@test "$$(uname)/$$(id -u)" = Linux/0 || echo "test/kubelet needs root on Linux, and will be skipped."

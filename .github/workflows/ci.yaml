@@ -24,5 +24,7 @@ jobs:
       - uses: mamba-org/setup-micromamba@v2
         with:
           init-shell: none
+      # Alertmanager runs in a user namespace, which Ubuntu allows only to root by default.
+      - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       # It does not run as root, so test/kubelet and test/nodes are skipped. They need a host with cgroup v1.
       - run: bash .ci/run

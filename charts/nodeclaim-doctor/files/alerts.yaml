@@ -14,7 +14,8 @@ groups:
           summary: "Nodes of {{ $labels.pool }} are failing: {{ $labels.reason }}"
           description: >-
             Failed claims: {{ $value }}.{{ with $labels.changed }} Changed: {{ . }}.{{ end }}
-            {{ with $labels.diagnosis }}Diagnosis {{ . }} has{{ else }}`kubectl get diagnoses -A -o wide` shows{{ end }} the cause and its fix.
+            {{ with $labels.diagnosis }}Diagnosis {{ . }} has{{ else }}`kubectl get diagnoses -A -o wide` shows{{ end }} the cause and its fix.{{ with $labels.outage }}
+            Other pools of this outage have the label outage="{{ . }}" too.{{ end }}
           runbook_url: https://github.com/nodeclaim-doctor/nodeclaim-doctor/blob/main/docs/reasons.md#{{ $labels.reason | toLower }}
           first_steps_url: https://github.com/nodeclaim-doctor/nodeclaim-doctor/blob/main/docs/runbook.md
       - alert: NodeClaimDoctorTestPage

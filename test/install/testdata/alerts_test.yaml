@@ -31,6 +31,40 @@ tests:
               first_steps_url: https://github.com/nodeclaim-doctor/nodeclaim-doctor/blob/main/docs/runbook.md
       - {eval_time: 20m, alertname: NodeClaimDoctorIncident, exp_alerts: []}
 
+  - name: pools that share an outage keep an alert each, and a page that is repeated is a new alert
+    interval: 1m
+    input_series:
+      - series: nodeclaim_doctor_actionable_incident_claims{pod="a",pool="general",reason="SwapEnabled",diagnosis="doctor/general-0a1b2c",outage="4f2a9c"}
+        values: 5x20
+      - series: nodeclaim_doctor_actionable_incident_claims{pod="a",pool="gpu",reason="SwapEnabled",diagnosis="doctor/gpu-3d4e5f",outage="4f2a9c"}
+        values: 2x4 stale
+      - series: nodeclaim_doctor_actionable_incident_claims{pod="a",pool="gpu",reason="SwapEnabled",diagnosis="doctor/gpu-3d4e5f",outage="b7e013"}
+        values: _x5 9x15
+    alert_rule_test:
+      - eval_time: 12m
+        alertname: NodeClaimDoctorIncident
+        exp_alerts:
+          - exp_labels: {pool: general, reason: SwapEnabled, diagnosis: doctor/general-0a1b2c, outage: 4f2a9c, severity: warning}
+            exp_annotations:
+              summary: "Nodes of general are failing: SwapEnabled"
+              description: >-
+                Failed claims: 5. Diagnosis doctor/general-0a1b2c has the cause and its fix.
+                Other pools of this outage have the label outage="4f2a9c" too.
+              runbook_url: https://github.com/nodeclaim-doctor/nodeclaim-doctor/blob/main/docs/reasons.md#swapenabled
+              first_steps_url: https://github.com/nodeclaim-doctor/nodeclaim-doctor/blob/main/docs/runbook.md
+          - exp_labels: {pool: gpu, reason: SwapEnabled, diagnosis: doctor/gpu-3d4e5f, outage: b7e013, severity: warning}
+            exp_annotations:
+              summary: "Nodes of gpu are failing: SwapEnabled"
+              description: >-
+                Failed claims: 9. Diagnosis doctor/gpu-3d4e5f has the cause and its fix.
+                Other pools of this outage have the label outage="b7e013" too.
+              runbook_url: https://github.com/nodeclaim-doctor/nodeclaim-doctor/blob/main/docs/reasons.md#swapenabled
+              first_steps_url: https://github.com/nodeclaim-doctor/nodeclaim-doctor/blob/main/docs/runbook.md
+    promql_expr_test:
+      - expr: count by (outage) (ALERTS{alertname="NodeClaimDoctorIncident"})
+        eval_time: 2m
+        exp_samples: [{labels: '{outage="4f2a9c"}', value: 2}]
+
   - name: what Karpenter mends by itself, a slow node, a restart and a brief loss of access are silent
     interval: 1m
     input_series:
