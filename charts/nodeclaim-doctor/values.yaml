@@ -69,7 +69,8 @@ aws:
 
 # Each is the flag of the same name: see docs/controller.md.
 controller:
-  stuckAfter: 2m
+  # Empty lets each pool's usual join time decide.
+  stuckAfter: ""
   uninitializedAfter: 10m
   registrationTimeout: 15m
   # 0s gives each kind of cause its own wait: see docs/alerting.md.

@@ -59,7 +59,8 @@ func (f *controllerFlags) bind(flags *pflag.FlagSet) {
 	flags.StringVar(&o.Namespace, "namespace", "", "the controller's own namespace, for its lease and its records (default $POD_NAMESPACE)")
 	flags.StringVar(&o.KarpenterNamespace, "karpenter-namespace", "kube-system",
 		"namespace of Karpenter's Deployment, which tells the provider's version; - reads none")
-	flags.DurationVar(&o.StuckAfter, "stuck-after", defaultStuckAfter, "how long a launched machine may go without a node before it is looked at")
+	flags.DurationVar(&o.StuckAfter, "stuck-after", 0,
+		"how long a launched machine may go without a node before it is looked at (default: until it is clearly later than is usual in its pool)")
 	flags.DurationVar(&o.UninitializedAfter, "uninitialized-after", defaultUninitializedAfter, "how long a registered claim may go without being initialized")
 	flags.DurationVar(&o.RegistrationTimeout, "registration-timeout", lifecycle.RegistrationTimeout,
 		"how long Karpenter waits for a node before it deletes the claim")
@@ -81,7 +82,7 @@ func (f *controllerFlags) bind(flags *pflag.FlagSet) {
 }
 
 func (f *controllerFlags) run(command *cobra.Command) error {
-	if err := f.complete(); err != nil {
+	if err := f.complete(command.Flags()); err != nil {
 		return err
 	}
 	var level slog.Level
@@ -121,7 +122,7 @@ func (f *controllerFlags) run(command *cobra.Command) error {
 }
 
 // complete checks the flags, and fills in the options that follow from them.
-func (f *controllerFlags) complete() error {
+func (f *controllerFlags) complete(given *pflag.FlagSet) error {
 	o := &f.options
 	o.Namespace = cmp.Or(o.Namespace, os.Getenv("POD_NAMESPACE"))
 	o.Karpenter, o.ClusterAPI = slices.Contains(f.sources, "karpenter"), slices.Contains(f.sources, "cluster-api")
@@ -147,7 +148,8 @@ func (f *controllerFlags) complete() error {
 		require(o.Namespace != "", "--namespace is required where $POD_NAMESPACE is not set"),
 		require(!o.ClusterAPI || onAzure, "--source=cluster-api needs --cloud=azure"),
 		require(!o.Brake || o.Karpenter, "--brake needs --source=karpenter"),
-		require(o.StuckAfter > 0, "--stuck-after must be positive"),
+		require(o.StuckAfter > 0 || !given.Changed("stuck-after"), "--stuck-after must be positive; leave it out to go by each pool's usual join time"),
+		require(o.RegistrationTimeout > 0, "--registration-timeout must be positive"),
 		require(o.RegistrationTimeout > o.StuckAfter, "--registration-timeout must be longer than --stuck-after"),
 		require(o.UninitializedAfter > 0, "--uninitialized-after must be positive"),
 		require(o.Retention > 0, "--retention must be positive"),

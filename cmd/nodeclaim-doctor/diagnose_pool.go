@@ -12,11 +12,8 @@ import (
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/evidence"
 )
 
-// The defaults of the controller's --stuck-after and --uninitialized-after.
-const (
-	defaultStuckAfter         = 2 * time.Minute
-	defaultUninitializedAfter = 10 * time.Minute
-)
+// defaultUninitializedAfter is the default of the controller's --uninitialized-after.
+const defaultUninitializedAfter = 10 * time.Minute
 
 // pool lists a NodePool's stuck claims. It makes no call to a cloud.
 func (d *diagnoseRun) pool(name string) error {
@@ -32,7 +29,7 @@ func (d *diagnoseRun) pool(name string) error {
 		return err
 	}
 	reader := live.PoolReader{
-		Client: c, Namespace: *d.live.kube.Namespace, StuckAfter: defaultStuckAfter, UninitializedAfter: defaultUninitializedAfter,
+		Client: c, Namespace: *d.live.kube.Namespace, UninitializedAfter: defaultUninitializedAfter,
 		Examine: func(ctx context.Context, claim string) (diagnose.Finding, error) {
 			bundle, err := controllers.Collect(ctx, config, controllers.CollectOptions{
 				Kind: nodeClaimKind.Kind, Name: claim, Catalog: d.catalog,

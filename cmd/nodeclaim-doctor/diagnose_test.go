@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 	"unicode/utf16"
 
 	"github.com/google/go-cmp/cmp"
@@ -184,9 +183,7 @@ func TestBadInputToDiagnose(t *testing.T) {
 }
 
 func TestAPoolIsJudgedByTheControllersWaits(t *testing.T) {
-	for name, wait := range map[string]time.Duration{"stuck-after": defaultStuckAfter, "uninitialized-after": defaultUninitializedAfter} {
-		if got := newControllerCommand().Flag(name).DefValue; got != wait.String() {
-			t.Errorf("--%s defaults to %s, and diagnose nodepool/NAME waits %s", name, got, wait)
-		}
+	if got := newControllerCommand().Flag("uninitialized-after").DefValue; got != defaultUninitializedAfter.String() {
+		t.Errorf("--uninitialized-after defaults to %s, and diagnose nodepool/NAME waits %s", got, defaultUninitializedAfter)
 	}
 }

@@ -16,7 +16,7 @@
   verbs: [create]
 - apiGroups: [""]
   resources: [configmaps]
-  resourceNames: [nodeclaim-doctor-last-joined]
+  resourceNames: [nodeclaim-doctor-last-joined, nodeclaim-doctor-join-times, nodeclaim-doctor-commands]
   verbs: [get, update]
 - apiGroups: [nodeclaim-doctor.io]
   resources: [diagnoses]

@@ -11,9 +11,14 @@ type Usual struct {
 }
 
 // Late is how long after its launch a machine with no node is clearly later than usual. It is zero if that is not learned.
-func (u Usual) Late() time.Duration {
-	if u.Register <= 0 {
+func (u Usual) Late() time.Duration { return late(u.Register) }
+
+// LateReady is the same as Late, for a machine whose node cannot take pods yet.
+func (u Usual) LateReady() time.Duration { return late(u.Ready) }
+
+func late(usual time.Duration) time.Duration {
+	if usual <= 0 {
 		return 0
 	}
-	return max(u.Register+u.Register*15/100+4*time.Second, 30*time.Second)
+	return max(usual+usual*15/100+4*time.Second, 30*time.Second)
 }

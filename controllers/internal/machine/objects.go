@@ -54,6 +54,10 @@ func (m *machine) becameTrue(conditionTypes ...string) time.Time {
 	return latest
 }
 
+func (m *machine) bootstrapped() time.Time {
+	return m.becameTrue("BootstrapReady", "BootstrapConfigReady")
+}
+
 // pool is a MachineDeployment or a MachinePool.
 type pool struct {
 	metav1.ObjectMeta `json:"metadata"`

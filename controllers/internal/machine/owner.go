@@ -3,13 +3,17 @@ package machine
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/jointime"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/subject"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/apis/v1alpha1"
 )
@@ -33,7 +37,7 @@ func (s *Source) ownerOf(m *machine) v1alpha1.Owner {
 // Pool reads an owner. A control plane cannot be read, and is taken to exist. With an error, it returns the default settings.
 func (s *Source) Pool(ctx context.Context, owner v1alpha1.Owner) (subject.Pool, error) {
 	if !isReadable(owner) {
-		return subject.Pool{UID: owner.UID, Settings: s.Settings}, nil
+		return subject.Pool{UID: owner.UID, Usual: s.usual(ctx, owner), Settings: s.Settings}, nil
 	}
 	found, err := s.poolOf(ctx, owner, time.Time{})
 	if (err == nil && found.UID != owner.UID) || apierrors.IsNotFound(err) {
@@ -46,7 +50,31 @@ func (s *Source) Pool(ctx context.Context, owner v1alpha1.Owner) (subject.Pool, 
 		return subject.Pool{Settings: s.Settings}, fmt.Errorf("reading %s %s: %w", owner.Kind, owner.Name, err)
 	}
 	settings, _ := s.With(found.Annotations)
-	return subject.Pool{Gone: !found.DeletionTimestamp.IsZero(), UID: found.UID, Settings: settings}, nil
+	return subject.Pool{Gone: !found.DeletionTimestamp.IsZero(), UID: found.UID, Usual: s.usual(ctx, owner), Settings: settings}, nil
+}
+
+func (s *Source) usual(ctx context.Context, owner v1alpha1.Owner) jointime.Usual {
+	return s.JoinTimes.Usual(ctx, subject.PoolLabel(owner))
+}
+
+// PoolDeleted reports whether it is known that no pool has this name. One that cannot be read, as a control plane, lasts as long as its Machines.
+func (s *Source) PoolDeleted(ctx context.Context, namespace, name string) bool {
+	deleted, _ := s.deleted.Get(namespace+"/"+name, time.Time{}, func() (bool, error) {
+		for _, kind := range []string{"MachineDeployment", "MachinePool"} {
+			_, err := s.poolOf(ctx, v1alpha1.Owner{Kind: kind, Namespace: namespace, Name: name}, time.Time{})
+			if !apierrors.IsNotFound(err) && !meta.IsNoMatchError(err) {
+				return false, nil
+			}
+		}
+		var machines unstructured.UnstructuredList
+		machines.SetGroupVersionKind(s.version.WithKind("MachineList"))
+		err := s.Cache.List(ctx, &machines, client.InNamespace(namespace), client.UnsafeDisableDeepCopy)
+		return err == nil && !slices.ContainsFunc(machines.Items, func(m unstructured.Unstructured) bool {
+			controller := metav1.GetControllerOf(&m)
+			return controller != nil && controller.Name == name
+		}), nil
+	})
+	return deleted
 }
 
 func isReadable(owner v1alpha1.Owner) bool {

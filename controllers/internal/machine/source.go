@@ -18,6 +18,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/jointime"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/recent"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/subject"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/times"
@@ -34,6 +35,8 @@ const (
 	defaultStartupTimeout = 10 * time.Minute
 	// vmlessLasts is longer than any wait for a node.
 	vmlessLasts = 6 * time.Hour
+	// deletedLasts is how often a pool that has metrics is asked for.
+	deletedLasts = 5 * time.Minute
 )
 
 // Options configures a Source.
@@ -41,6 +44,8 @@ type Options struct {
 	// Client reads what is not watched, and writes. Cache reads Machines and MachineHealthChecks.
 	Client client.Client
 	Cache  client.Reader
+	// JoinTimes may be nil.
+	JoinTimes *jointime.Learner
 	// Settings hold for a Machine that has no annotations, nor its pool.
 	subject.Settings
 }
@@ -51,6 +56,7 @@ type Source struct {
 	version        schema.GroupVersion
 	pools          *recent.Cache[pool]
 	infrastructure *recent.Cache[infrastructure]
+	deleted        *recent.Cache[bool]
 	// vmless is when Machines were last seen without a VM. No object records when
 	// a VM came to be, and one that is made late must not be taken for one that is stuck.
 	vmless *cache.Expiring
@@ -67,10 +73,10 @@ func NewSource(options Options) (*Source, error) {
 	if err != nil {
 		return nil, err
 	}
-	ttl := options.StuckAfter / 8
+	ttl := options.FixedWait() / 8
 	return &Source{
 		Options: options, version: mapping.GroupVersionKind.GroupVersion(), pools: recent.New[pool](ttl), infrastructure: recent.New[infrastructure](ttl),
-		vmless: cache.NewExpiring(),
+		deleted: recent.New[bool](deletedLasts), vmless: cache.NewExpiring(),
 	}, nil
 }
 
@@ -145,12 +151,12 @@ func (s *Source) await(ctx context.Context, m *machine, adapted *subject.Subject
 	// A Machine that was moved or restored has no node until Cluster API has looked at it.
 	_, paused := m.Annotations[group+"/paused"]
 	adapted.Ignored = settings.Ignore || paused || meta.IsStatusConditionTrue(m.Status.Conditions, "Paused") || len(m.Status.Conditions) == 0
-	adapted.Recheck = s.StuckAfter / 4
-	return s.place(ctx, m, adapted, settings.StuckAfter)
+	adapted.Recheck, adapted.Usual = s.FixedWait()/4, s.usual(ctx, adapted.Owner)
+	return s.place(ctx, m, adapted, subject.Pool{Settings: settings, Usual: adapted.Usual})
 }
 
 // place sets the phase that a Machine without a node is in, and its times.
-func (s *Source) place(ctx context.Context, m *machine, adapted *subject.Subject, stuckAfter time.Duration) error {
+func (s *Source) place(ctx context.Context, m *machine, adapted *subject.Subject, pool subject.Pool) error {
 	// A Machine gets its provider ID only once its bootstrap has succeeded. Its infrastructure has it as soon as the VM is created.
 	var vm infrastructure
 	if adapted.Target.ProviderID == "" {
@@ -166,13 +172,11 @@ func (s *Source) place(ctx context.Context, m *machine, adapted *subject.Subject
 	}
 	// No VM is made before its bootstrap data, which for a worker waits for the control plane.
 	// The health check counts from then too, and anew from when the infrastructure is ready.
-	began := m.becameTrue("BootstrapReady", "BootstrapConfigReady")
+	began := m.bootstrapped()
 	if adapted.Target.ProviderID != "" {
-		if at, seen := s.vmless.Get(m.UID); seen {
-			began = times.Later(began, at.(time.Time))
-		}
+		began = s.launched(m)
 		adapted.Phase, adapted.Launched = subject.Registering, began
-		adapted.Wait(began.Add(stuckAfter), times.Later(began, m.becameTrue("InfrastructureReady")), timeout)
+		adapted.Wait(adapted.DueAt(began, pool.StuckIn(), pool.Settings), times.Later(began, m.becameTrue("InfrastructureReady")), timeout)
 		return nil
 	}
 
@@ -180,13 +184,21 @@ func (s *Source) place(ctx context.Context, m *machine, adapted *subject.Subject
 	switch pending := vm.pendingProviderID(); {
 	case vm.createFailed():
 		// The condition's own time is of no use, since each try's error differs and so resets it.
-		adapted.Wait(began.Add(stuckAfter), began, timeout)
+		adapted.Wait(began.Add(pool.FixedWait()), began, timeout)
 	case pending != "":
 		// A healthy create takes minutes. Azure's own limit is longer than the health check's.
 		adapted.Phase, adapted.Launched, adapted.Target.ProviderID = subject.Registering, began, pending
-		adapted.Wait(began.Add(max(stuckAfter, timeout/2)), began, timeout)
+		adapted.Wait(began.Add(max(pool.FixedWait(), timeout/2)), began, timeout)
 	}
 	return nil
+}
+
+// launched is the last time at which a Machine is known to have had no VM.
+func (s *Source) launched(m *machine) time.Time {
+	if at, seen := s.vmless.Get(m.UID); seen {
+		return times.Later(m.bootstrapped(), at.(time.Time))
+	}
+	return m.bootstrapped()
 }
 
 func (s *Source) infrastructureOf(ctx context.Context, of *subject.Subject, ref reference) (infrastructure, error) {

@@ -26,6 +26,7 @@ type Metrics struct {
 	BrakeProblem     *GaugeSet
 	Diagnoses        *prometheus.CounterVec
 	TimeToDiagnosis  prometheus.Histogram
+	JoinDuration     *prometheus.HistogramVec
 	CloudAccess      *prometheus.GaugeVec
 	CommandBudget    prometheus.Gauge
 	CommandsSpent    prometheus.Gauge
@@ -68,6 +69,11 @@ func New(registry prometheus.Registerer, version string) *Metrics {
 			Help:    "Time from a claim being stuck to its first verdict.",
 			Buckets: []float64{1, 5, 15, 30, 45, 60, 120, 240, 480, 720},
 		}),
+		JoinDuration: with.NewHistogramVec(prometheus.HistogramOpts{
+			Name:    prefix + "join_duration_seconds",
+			Help:    "Time from a machine's launch until its node registered.",
+			Buckets: []float64{20, 30, 45, 60, 90, 120, 180, 300, 480, 720, 900},
+		}, []string{"pool"}),
 		CloudAccess: gauge("cloud_access", "1 if the last check of the credential and its permissions passed.", "cloud"),
 		cloudCalls:  counter("cloud_calls_total", "Requests to a cloud.", "cloud", "operation", "result"),
 	}

@@ -71,7 +71,9 @@ var labelsRead = []string{karpv1.NodePoolLabelKey, corev1.LabelTopologyZone, cor
 
 func slimClaim(claim *karpv1.NodeClaim) {
 	claim.OwnerReferences, claim.Finalizers = nil, nil
-	claim.Spec = karpv1.NodeClaimSpec{NodeClassRef: claim.Spec.NodeClassRef, StartupTaints: claim.Spec.StartupTaints, ExpireAfter: claim.Spec.ExpireAfter}
+	claim.Spec = karpv1.NodeClaimSpec{
+		NodeClassRef: claim.Spec.NodeClassRef, StartupTaints: claim.Spec.StartupTaints, ExpireAfter: claim.Spec.ExpireAfter, Requirements: pins(claim),
+	}
 	claim.Status.Capacity, claim.Status.Allocatable = nil, nil
 	ours := subject.OurAnnotations(claim.Annotations)
 	claim.Annotations = only(claim.Annotations, func(key string) bool { return strings.HasSuffix(key, "-hash") || slices.Contains(ours, key) })

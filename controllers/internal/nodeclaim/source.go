@@ -18,8 +18,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/jointime"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/recent"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/subject"
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/times"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/internal/lifecycle"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/apis/v1alpha1"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/cloud"
@@ -36,6 +38,8 @@ type Options struct {
 	Cached bool
 	// KarpenterNamespace is where the provider's Deployment is. When it is empty, all namespaces are searched.
 	KarpenterNamespace string
+	// JoinTimes may be nil.
+	JoinTimes *jointime.Learner
 
 	// Settings hold for a pool that has no annotations.
 	subject.Settings
@@ -53,7 +57,7 @@ type Source struct {
 
 // NewSource returns a Source.
 func NewSource(options Options) *Source {
-	ttl := options.StuckAfter / 8
+	ttl := options.FixedWait() / 8
 	return &Source{
 		Options: options, classes: recent.New[nodeClass](ttl), requests: recent.New[map[string][]evidence.Object](ttl), provider: recent.New[provider](ttl),
 	}
@@ -89,7 +93,7 @@ func (s *Source) Adapt(ctx context.Context, claim *karpv1.NodeClaim) (*subject.S
 		return nil, err
 	}
 	adapted.Owner.UID, adapted.Ignored, adapted.Paging, adapted.Usual = pool.UID, pool.Ignore, pool.Paging, pool.Usual
-	s.place(adapted, conditions, pool.StuckIn())
+	s.place(adapted, conditions, pool)
 	// A read of a VM that is being deleted would blame the deletion.
 	adapted.Deleting = adapted.Deleting || (s.Cached && adapted.Phase == subject.Registering && s.givenUp(ctx, claim))
 	return adapted, nil
@@ -108,11 +112,16 @@ func (s *Source) Pool(ctx context.Context, owner v1alpha1.Owner) (subject.Pool, 
 	}
 	// A bad annotation is reported on the pool, once, and not for each claim.
 	settings, _ := s.With(pool.Annotations)
-	return subject.Pool{Gone: !pool.DeletionTimestamp.IsZero(), UID: pool.UID, Settings: settings}, nil
+	return subject.Pool{Gone: !pool.DeletionTimestamp.IsZero(), UID: pool.UID, Usual: s.JoinTimes.Usual(ctx, owner.Name), Settings: settings}, nil
+}
+
+// PoolDeleted reports whether a NodePool is known not to exist.
+func (s *Source) PoolDeleted(ctx context.Context, name string) bool {
+	return apierrors.IsNotFound(s.Client.Get(ctx, client.ObjectKey{Name: name}, &karpv1.NodePool{}))
 }
 
 // place sets the phase that a claim is in, and its times.
-func (s *Source) place(claim *subject.Subject, conditions []metav1.Condition, stuckAfter time.Duration) {
+func (s *Source) place(claim *subject.Subject, conditions []metav1.Condition, pool subject.Pool) {
 	find := func(conditionType string) metav1.Condition {
 		if found := meta.FindStatusCondition(conditions, conditionType); found != nil {
 			return *found
@@ -129,15 +138,21 @@ func (s *Source) place(claim *subject.Subject, conditions []metav1.Condition, st
 	}
 
 	switch {
+	case lifecycle.Rebooted(conditions) && (claim.Diagnosed == nil || initialized.Status != metav1.ConditionTrue):
+		// The time of its join is lost, and its registration comes closest. One that was stuck until the reboot has only now joined.
+		claim.Phase, claim.Since = subject.Ready, claim.Registered
 	case initialized.Status == metav1.ConditionTrue:
 		claim.Phase, claim.Since = subject.Ready, initialized.LastTransitionTime.Time
 	case registered.Status == metav1.ConditionTrue:
 		// Karpenter never gives up on such a claim, so there is no deadline.
 		claim.Phase, claim.Since = subject.Initializing, registered.LastTransitionTime.Time
-		claim.Due = claim.Since.Add(max(s.UninitializedAfter, stuckAfter))
+		claim.Due = claim.Since.Add(max(s.UninitializedAfter, pool.StuckAfter))
+		if pool.StuckAfter == 0 {
+			claim.Due = times.Later(claim.Due, claim.DueAt(claim.Launched, pool.Usual.LateReady(), pool.Settings))
+		}
 	case launched.Status == metav1.ConditionTrue:
 		claim.Phase, claim.Since = subject.Registering, launched.LastTransitionTime.Time
-		due := claim.Since.Add(stuckAfter)
+		due := claim.DueAt(claim.Since, pool.StuckIn(), pool.Settings)
 		if registered.Status == metav1.ConditionFalse {
 			// Karpenter does not look at such a claim again, so waiting gains nothing.
 			due = claim.Since
@@ -146,7 +161,10 @@ func (s *Source) place(claim *subject.Subject, conditions []metav1.Condition, st
 	default:
 		claim.Phase, claim.Since = subject.Launching, launched.LastTransitionTime.Time
 		if launched.Reason != lifecycle.NotYetTried {
-			claim.Wait(claim.Since.Add(stuckAfter), claim.Since, lifecycle.LaunchTimeout)
+			claim.Wait(claim.Since.Add(pool.FixedWait()), claim.Since, lifecycle.LaunchTimeout)
+		} else if claim.Target.ProviderID == "" {
+			// Karpenter's launch timeout is checked only after a try, so there is no deadline.
+			claim.Due = claim.Created.Add(max(lifecycle.NotTriedAfter, pool.StuckAfter))
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package nodeclaim
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -79,7 +80,27 @@ func (s *Source) Traits(ctx context.Context, adapted *subject.Subject) subject.T
 	}
 
 	build.ProviderVersion = s.providerVersion(ctx, adapted)
-	return subject.Traits{Build: build, Zone: claim.Labels[corev1.LabelTopologyZone], InstanceType: claim.Labels[corev1.LabelInstanceTypeStable]}
+	traits := subject.Traits{Build: build, Zone: claim.Labels[corev1.LabelTopologyZone], InstanceType: claim.Labels[corev1.LabelInstanceTypeStable]}
+	// A claim gets those labels only when it is launched.
+	for _, pin := range pins(claim) {
+		if traits.Pinned = true; pin.Key == corev1.LabelTopologyZone {
+			traits.Zone = cmp.Or(traits.Zone, pin.Values[0])
+		} else {
+			traits.InstanceType = cmp.Or(traits.InstanceType, pin.Values[0])
+		}
+	}
+	return traits
+}
+
+// pins are the requirements that allow a claim one zone or one instance type. Karpenter merges those of a key before it makes a claim.
+func pins(claim *karpv1.NodeClaim) (found []karpv1.NodeSelectorRequirementWithMinValues) {
+	for _, required := range claim.Spec.Requirements {
+		isPlace := required.Key == corev1.LabelTopologyZone || required.Key == corev1.LabelInstanceTypeStable
+		if isPlace && required.Operator == corev1.NodeSelectorOpIn && len(required.Values) == 1 {
+			found = append(found, required)
+		}
+	}
+	return found
 }
 
 func (s *Source) nodeClass(ctx context.Context, ref karpv1.NodeClassReference, after time.Time) (nodeClass, error) {

@@ -23,7 +23,6 @@ import (
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/collect"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/metrics"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/nodeclaim"
-	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/subject"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/wiring"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/apis/v1alpha1"
 )
@@ -33,7 +32,6 @@ const namespace = "doctor"
 // defaults are those of the flags.
 var defaults = wiring.Options{
 	Karpenter: true, Namespace: namespace,
-	Settings:           subject.Settings{StuckAfter: 2 * time.Minute},
 	UninitializedAfter: 10 * time.Minute, RegistrationTimeout: 15 * time.Minute, Retention: 7 * 24 * time.Hour,
 	MaxDiagnoses: 200, MaxConcurrentCommands: 25, MaxCommandsPerHour: 120,
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/jointime"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/paging"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/internal/brake"
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/internal/lifecycle"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/apis/v1alpha1"
 )
 
@@ -39,8 +40,11 @@ type Pool struct {
 	Settings
 }
 
-// DefaultStuckAfter is the wait in a pool whose usual join time is not learned yet.
-const DefaultStuckAfter = 2 * time.Minute
+// DefaultStuckAfter is the wait where no usual join time applies.
+const DefaultStuckAfter = lifecycle.StuckAfter
+
+// FixedWait is the wait for what a pool's join times say nothing about, such as a launch that fails.
+func (s Settings) FixedWait() time.Duration { return cmp.Or(s.StuckAfter, DefaultStuckAfter) }
 
 // StuckIn is how long after its launch a machine with no node counts as stuck.
 func (p Pool) StuckIn() time.Duration {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/jointime"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/paging"
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/times"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/apis/v1alpha1"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/cloud"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/evidence"
@@ -95,6 +96,15 @@ func (s *Subject) String() string {
 // Stuck is whether the subject has waited for too long.
 func (s *Subject) Stuck(now time.Time) bool {
 	return !s.Ignored && !s.Due.IsZero() && !now.Before(s.Due)
+}
+
+// DueAt is when a subject whose wait began at a time counts as stuck. One that has a verdict stays stuck
+// when its pool's usual time grows, or is lost in a restart. Only a wait that a user sets takes a verdict back.
+func (s *Subject) DueAt(began time.Time, wait time.Duration, settings Settings) time.Time {
+	if c := s.Diagnosed; settings.StuckAfter == 0 && c != nil && c.Status != metav1.ConditionUnknown && c.LastTransitionTime.After(began) {
+		return times.Earlier(began.Add(wait), c.LastTransitionTime.Time)
+	}
+	return began.Add(wait)
 }
 
 // IsPool is whether an owner is more than a subject that stands for itself.

@@ -23,6 +23,7 @@ import (
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/collect"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/failedlaunch"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/incident"
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/jointime"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/machine"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/metrics"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/nodeclaim"
@@ -62,6 +63,7 @@ func Setup(ctx context.Context, mgr manager.Manager, options Options) error {
 		Events:  report.NewEvents(mgr.GetClient(), options.Instance, options.Metrics),
 		Scheduler: scheduling.New(scheduling.Options{
 			Clouds: options.Clouds, Catalog: options.Catalog, Metrics: options.Metrics,
+			Client: mgr.GetClient(), Namespace: options.Namespace,
 			MaxConcurrent: options.MaxConcurrentCommands, MaxCommandsPerHour: options.MaxCommandsPerHour,
 		}),
 		Incidents: incident.NewTracker(incident.Options{
@@ -69,13 +71,14 @@ func Setup(ctx context.Context, mgr manager.Manager, options Options) error {
 			ClusterOwners: options.Karpenter, NamespacedOwners: options.ClusterAPI, Retention: options.Retention, MaxRecords: options.MaxDiagnoses,
 		}),
 	}
+	learner := jointime.NewLearner(options.Metrics)
 	var claims *nodeclaim.Source
 	var machines *machine.Source
 	var fleets []rehearsal.Fleet
 	var err error
 	if options.Karpenter {
 		claims = nodeclaim.NewSource(nodeclaim.Options{
-			Client: mgr.GetClient(), Cached: true, KarpenterNamespace: options.KarpenterNamespace,
+			Client: mgr.GetClient(), Cached: true, JoinTimes: learner, KarpenterNamespace: options.KarpenterNamespace,
 			Settings: options.Settings, UninitializedAfter: options.UninitializedAfter, RegistrationTimeout: options.RegistrationTimeout,
 		})
 		if err := watchKarpenter(ctx, mgr, shared, claims, options.Catalog); err != nil {
@@ -89,7 +92,7 @@ func Setup(ctx context.Context, mgr manager.Manager, options Options) error {
 		fleets = append(fleets, rehearsal.Karpenter(claims))
 	}
 	if options.ClusterAPI {
-		if machines, err = watchClusterAPI(mgr, shared, options.Settings); err != nil {
+		if machines, err = watchClusterAPI(mgr, shared, options.Settings, learner); err != nil {
 			return fmt.Errorf("watching Cluster API: %w", err)
 		}
 		fleet, err := rehearsal.ClusterAPI(machines)
@@ -110,6 +113,7 @@ func Setup(ctx context.Context, mgr manager.Manager, options Options) error {
 	}
 	return errors.Join(
 		mgr.Add(shared.Scheduler),
+		keepPools(mgr, options, learner, claims, machines),
 		mgr.Add(records),
 		rehearsal.Setup(mgr, rehearsal.Options{
 			Fleets: fleets, Scheduler: shared.Scheduler, Catalog: options.Catalog, Events: shared.Events, Metrics: options.Metrics, Namespace: options.Namespace,
@@ -181,8 +185,8 @@ func watchKarpenter(ctx context.Context, mgr manager.Manager, shared reconciler.
 	)
 }
 
-func watchClusterAPI(mgr manager.Manager, shared reconciler.Shared, settings subject.Settings) (*machine.Source, error) {
-	source, err := machine.NewSource(machine.Options{Client: mgr.GetClient(), Cache: mgr.GetCache(), Settings: settings})
+func watchClusterAPI(mgr manager.Manager, shared reconciler.Shared, settings subject.Settings, learner *jointime.Learner) (*machine.Source, error) {
+	source, err := machine.NewSource(machine.Options{Client: mgr.GetClient(), Cache: mgr.GetCache(), Settings: settings, JoinTimes: learner})
 	if err != nil {
 		return nil, err
 	}

@@ -3,9 +3,11 @@ package live
 import (
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/internal/lifecycle"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/apis/v1alpha1"
 )
@@ -35,8 +37,29 @@ const (
 	FromNothing   Origin = "nothing"
 )
 
+// waits say how long each step may take. ready counts from the launch, and the others from the step before.
+type waits struct{ launch, register, initialize, ready time.Duration }
+
+// waitsOf lets a pool's claims show that it is slow. Only the controller sees enough of them to call a claim stuck early.
+func (r PoolReader) waitsOf(pool *karpv1.NodePool, claims []karpv1.NodeClaim) waits {
+	if set, err := time.ParseDuration(pool.Annotations[v1alpha1.AnnotationStuckAfter]); err == nil && set > 0 {
+		return waits{launch: max(lifecycle.NotTriedAfter, set), register: set, initialize: max(r.UninitializedAfter, set)}
+	}
+	register, ready := controllers.LateAfter(claims)
+	return waits{launch: lifecycle.NotTriedAfter, register: max(lifecycle.StuckAfter, register), initialize: r.UninitializedAfter, ready: ready}
+}
+
+// hasInitialized stays true while Karpenter reboots the node.
+func hasInitialized(claim *karpv1.NodeClaim) bool {
+	var conditions []metav1.Condition
+	for _, c := range claim.Status.Conditions {
+		conditions = append(conditions, metav1.Condition(c))
+	}
+	return meta.IsStatusConditionTrue(conditions, karpv1.ConditionTypeInitialized) || lifecycle.Rebooted(conditions)
+}
+
 // describe takes a claim that is not initialized.
-func (r PoolReader) describe(claim *karpv1.NodeClaim, now time.Time) (described Claim, stuck bool) {
+func describe(claim *karpv1.NodeClaim, wait waits, now time.Time) (described Claim, stuck bool) {
 	described = Claim{
 		Name: claim.Name, AgeSeconds: int64(max(0, now.Sub(claim.CreationTimestamp.Time)).Seconds()), Reason: v1alpha1.ReasonUndetermined, From: FromNothing,
 	}
@@ -50,13 +73,15 @@ func (r PoolReader) describe(claim *karpv1.NodeClaim, now time.Time) (described 
 	switch launched, registered := conditionOf(claim, karpv1.ConditionTypeLaunched), conditionOf(claim, karpv1.ConditionTypeRegistered); {
 	case registered.Status == metav1.ConditionTrue:
 		described.WaitingFor = karpv1.ConditionTypeInitialized
-		stuck = waited(registered) >= max(r.UninitializedAfter, r.StuckAfter)
+		stuck = waited(registered) >= wait.initialize && waited(launched) >= wait.ready
 	case launched.Status == metav1.ConditionTrue:
 		described.WaitingFor, described.SecondsLeft = karpv1.ConditionTypeRegistered, left(registered, lifecycle.RegistrationTimeout)
-		stuck = waited(launched) >= r.StuckAfter || registered.Status == metav1.ConditionFalse
+		stuck = waited(launched) >= wait.register || registered.Status == metav1.ConditionFalse
 	default:
-		described.WaitingFor, described.SecondsLeft = karpv1.ConditionTypeLaunched, left(launched, lifecycle.LaunchTimeout)
-		stuck = waited(launched) >= r.StuckAfter || launched.Reason != lifecycle.NotYetTried
+		described.WaitingFor, stuck = karpv1.ConditionTypeLaunched, waited(launched) >= wait.launch
+		if launched.Reason != lifecycle.NotYetTried {
+			described.SecondsLeft, stuck = left(launched, lifecycle.LaunchTimeout), true
+		}
 	}
 	if diagnosed := conditionOf(claim, v1alpha1.ConditionDiagnosed); diagnosed.Type != "" {
 		described.From, described.Reason, described.Message = FromCondition, v1alpha1.Reason(diagnosed.Reason), diagnosed.Message

@@ -52,8 +52,8 @@ type PoolReader struct {
 	Client client.Client
 	// Namespace is where Diagnoses are looked for. Empty means everywhere.
 	Namespace string
-	// StuckAfter and UninitializedAfter are the controller's waits, for the claims that it has not judged.
-	StuckAfter, UninitializedAfter time.Duration
+	// UninitializedAfter is the controller's wait, for the claims that it has not judged.
+	UninitializedAfter time.Duration
 	// Examine diagnoses a claim from the cluster's objects alone.
 	Examine func(ctx context.Context, claim string) (diagnose.Finding, error)
 }
@@ -71,9 +71,7 @@ func (r PoolReader) Read(ctx context.Context, name string) (*Pool, error) {
 	slices.SortFunc(claims.Items, func(a, b karpv1.NodeClaim) int {
 		return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name))
 	})
-	if wait, err := time.ParseDuration(nodePool.Annotations[v1alpha1.AnnotationStuckAfter]); err == nil && wait > 0 {
-		r.StuckAfter = wait
-	}
+	waits := r.waitsOf(&nodePool, claims.Items)
 
 	pool := &Pool{Name: name, Stuck: []Claim{}, Diagnoses: []Incident{}, Warnings: []string{}}
 	for _, c := range nodePool.Status.Conditions {
@@ -86,9 +84,9 @@ func (r PoolReader) Read(ctx context.Context, name string) (*Pool, error) {
 		claim := &claims.Items[i]
 		if !claim.DeletionTimestamp.IsZero() {
 			pool.Counts.Deleting++
-		} else if conditionOf(claim, karpv1.ConditionTypeInitialized).Status == metav1.ConditionTrue {
+		} else if hasInitialized(claim) {
 			pool.Counts.Initialized++
-		} else if described, stuck := r.describe(claim, now); stuck {
+		} else if described, stuck := describe(claim, waits, now); stuck {
 			pool.Counts.Stuck++
 			pool.Stuck = append(pool.Stuck, described)
 		} else {
@@ -118,7 +116,7 @@ func (r PoolReader) examine(ctx context.Context, pool *Pool) {
 		switch finding, err := r.Examine(ctx, claim.Name); {
 		case err != nil:
 			pool.warn("nodeclaim/%s could not be examined: %v", claim.Name, err)
-		case finding.Stage == "":
+		case finding.Stage == "" && claim.WaitingFor != karpv1.ConditionTypeLaunched:
 			claim.From, claim.Message = FromObjects, "The cluster's objects show no cause, and the machine has not been read."
 			claim.Fix = "Run diagnose nodeclaim/" + claim.Name + ", which reads it."
 		default:

@@ -106,6 +106,8 @@ func (s *State) disproved(o *match.Observation) string {
 		return "The machine runs, so its launch did not fail."
 	case o.Blocks&rules.Initialized.Implied() != 0 && s.stated&rules.Initialized != 0:
 		return "The claim is initialized."
+	case o.Cause.Stage == api.StageInitialize && s.Rebooting():
+		return "Karpenter is rebooting the node."
 	case o.Cause.Stage == api.StageBoot && o.Traits&rules.Replaceable != 0 && s.Has(rules.Initialized):
 		return "The claim initialized, and the end of a machine that has served is no failed join."
 	case last == nil:

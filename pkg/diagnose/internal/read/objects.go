@@ -3,6 +3,7 @@ package read
 import (
 	"slices"
 
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/internal/lifecycle"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/evidence"
 )
 
@@ -48,6 +49,23 @@ func (n *Node) Claim() *evidence.Object {
 		finished = o
 	}
 	return finished
+}
+
+// Rebooting reports whether Karpenter is rebooting the node.
+func (n *Node) Rebooting() bool {
+	c, _ := Condition(n.Claim(), "Initialized")
+	return c.Status != "True" && lifecycle.IsRebootReason(c.Reason)
+}
+
+// NeverLaunched reports whether the node's claim shows no try of Karpenter's at a launch.
+func (n *Node) NeverLaunched() bool {
+	claim := n.Claim()
+	if claim == nil || claim.Kind != "NodeClaim" || claim.ProviderID != "" {
+		return false
+	}
+	c, found := Condition(claim, "Launched")
+	// A manifest that was never applied has no conditions either.
+	return c.Reason == lifecycle.NotYetTried || !found && !claim.Created.IsZero()
 }
 
 // NodeObjects returns the Node objects.

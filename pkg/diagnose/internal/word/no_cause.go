@@ -65,7 +65,15 @@ func Undetermined(lead string, node *inspect.Inspector, explained map[*read.Line
 			break
 		}
 	}
-	if lapse := node.Lapse; lapse != nil {
+	switch lapse := node.Lapse; {
+	case node.Rebooting():
+		frontier = "The node registered earlier, and Karpenter is rebooting it."
+		text.Fix = "Wait for the reboot. Karpenter replaces a node that has not come back in 20 minutes."
+	case node.NeverLaunched() && !node.Has(rules.Launched):
+		frontier = "Karpenter has not launched the claim, and has recorded no error on it."
+		text.Fix = "Check that Karpenter is running and holds its lease, and that the claim's NodeClass is of its provider. " +
+			"Then search its log for the claim's name, and for a call to the cloud that hangs or is throttled. While a claim has no machine, Karpenter makes no others."
+	case lapse != nil:
 		if frontier, listed = lapsed(node, frontier), cite("", nil, lapse.Proof); lapse.OfTable {
 			lead, text.Fix = "", "Collect `kubectl describe` and kubelet's journal of that node, and diagnose them."
 		}
