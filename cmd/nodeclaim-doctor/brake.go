@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
@@ -17,7 +18,6 @@ import (
 
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/cmd/nodeclaim-doctor/internal/live"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/internal/brake"
-	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/apis/v1alpha1"
 )
 
 // namesShown keeps a line readable when a pool has hundreds of Nodes.
@@ -100,11 +100,6 @@ func parsePool(arg string) (string, error) {
 	return name, nil
 }
 
-func optsIn(pool *brake.Pool) bool {
-	mode, _ := brake.ParseMode(pool.Annotations[v1alpha1.AnnotationAutoBrake])
-	return mode == brake.Automatic
-}
-
 func newBrakeCommand() *cobra.Command {
 	var r brakeRun
 	var discardEvidence bool
@@ -117,6 +112,7 @@ func newBrakeCommand() *cobra.Command {
   2. Add a limit that no instance type can meet.
   3. Delete the claims that have no Node, once a Diagnosis keeps their evidence.
 
+It first says which other pool the waiting pods can go to, or warns that there is none.
 No field that you set is changed, and "release" undoes the first two. Running it again is harmless.
 
 The exit code is 0 when the pool is braked, 1 when a step failed or the pool cannot be braked, and 2 for bad usage.`,
@@ -145,6 +141,9 @@ The exit code is 0 when the pool is braked, 1 when a step failed or the pool can
 
 func (r *brakeRun) brake(ctx context.Context, pool *brake.Pool, discardEvidence bool) error {
 	wasOn := brake.IsOn(pool.NodePool)
+	if brake.CheckKind(pool.NodePool) == nil {
+		r.reportPlacement(ctx, pool)
+	}
 	held, err := pool.Apply(ctx, brake.State{})
 	if len(held) > 0 {
 		r.did("Held", "hold", counted("Node", held)+" against drift.")
@@ -166,11 +165,27 @@ func (r *brakeRun) brake(ctx context.Context, pool *brake.Pool, discardEvidence 
 		return nil
 	}
 	ends := "The brake stays on until you run"
-	if optsIn(pool) {
-		ends = "The pool has opted in, so a controller with brake.enabled lets go when a canary joins. To release it yourself"
+	if brake.ModeOf(pool.NodePool) == brake.Automatic {
+		ends = "The pool has opted in, so a controller with brake.enabled lets go when a node joins. To release it yourself"
 	}
 	fmt.Fprintf(r.out, "%s: nodeclaim-doctor release nodepool/%s\n", ends, pool.Name)
 	return nil
+}
+
+// reportPlacement only warns, since a person may know better or want the launches stopped in any case.
+func (r *brakeRun) reportPlacement(ctx context.Context, pool *brake.Pool) {
+	placement, err := pool.Place(ctx, brake.Fleet{Reader: r.cluster.Reader, ReadPods: true}, nil)
+	if apierrors.IsForbidden(err) {
+		placement, err = pool.Place(ctx, brake.Fleet{Reader: r.cluster.Reader}, nil)
+	}
+	switch {
+	case err != nil:
+		fmt.Fprintf(r.out, "Warning: %s (%v).\n", placement.Words(), err)
+	case placement.Problem != "":
+		fmt.Fprintf(r.out, "Warning: %s. Pods with nowhere to go stay Pending while this pool is braked.\n", placement.Words())
+	default:
+		fmt.Fprintf(r.out, "%s.\n", placement.Words())
+	}
 }
 
 func (r *brakeRun) deleteClaims(ctx context.Context, pool *brake.Pool, discardEvidence bool) error {

@@ -84,7 +84,8 @@ func (r *brakeRun) releaseAll(ctx context.Context, forget bool) error {
 func (r *brakeRun) release(ctx context.Context, name string, forget bool) error {
 	return r.change(ctx, name, func(pool *brake.Pool) error {
 		state, wasOn := brake.StateOf(pool.NodePool), brake.IsOn(pool.NodePool)
-		release := brake.Release{At: brake.Now(), Why: brake.ByHand, Keep: optsIn(pool) && !forget && (wasOn || state.Phase != "")}
+		optsIn := brake.ModeOf(pool.NodePool) == brake.Automatic
+		release := brake.Release{At: brake.Now(), Why: brake.ByHand, Keep: optsIn && !forget && (wasOn || state.Phase != "")}
 		undone, err := pool.Release(ctx, release)
 		if wasOn && !brake.IsOn(pool.NodePool) {
 			r.did("Released", "release", "NodePool "+name+", which may launch again.")

@@ -25,10 +25,13 @@ func Refusal(err error) error {
 	return err
 }
 
-// CheckKind refuses a pool of a kind on which the limit cannot work.
+// CheckKind refuses a pool of a kind that cannot take the limit.
 func CheckKind(pool *karpv1.NodePool) error {
 	if pool.Spec.Replicas != nil {
 		return &UnavailableError{errors.New("it is a static pool, which takes no limit but that on nodes; set its limits.nodes or scale it down")}
+	}
+	if class := pool.Spec.Template.Spec.NodeClassRef; class != nil && class.Group == "eks.amazonaws.com" && (pool.Name == "system" || pool.Name == "general-purpose") {
+		return &UnavailableError{errors.New("it is a built-in pool of EKS Auto Mode, which cannot be changed; switch it off in the cluster's compute settings")}
 	}
 	return nil
 }
@@ -99,7 +102,7 @@ type Undone struct {
 // Release undoes everything that the brake set.
 func (p *Pool) Release(ctx context.Context, release Release) (undone Undone, err error) {
 	state := StateOf(p.NodePool)
-	// Holds with no limit and no State need no record: their labels are one.
+	// Holds with no limit and no State need no record: their marks are one.
 	if recorded := state.Phase == Releasing && state.Release == release; IsOn(p.NodePool) || (state.Phase != "" && !recorded) {
 		state.Phase, state.Release = Releasing, release
 		if err := p.patch(ctx, func(pool *karpv1.NodePool) {

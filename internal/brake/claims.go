@@ -41,6 +41,14 @@ func Has(claim *karpv1.NodeClaim, conditionType string) bool {
 // IsCanary is whether we made a claim.
 func IsCanary(claim *karpv1.NodeClaim) bool { return metav1.HasLabel(claim.ObjectMeta, CanaryLabel) }
 
+// CanaryOf names the pool whose canary a claim is, or is empty.
+func CanaryOf(claim *karpv1.NodeClaim) string {
+	if !IsCanary(claim) {
+		return ""
+	}
+	return claim.Labels[karpv1.NodePoolLabelKey]
+}
+
 // Unregistered is whether a claim still waits for a Node, as far as Karpenter knows.
 func Unregistered(claim *karpv1.NodeClaim) bool {
 	return claim.DeletionTimestamp.IsZero() && claim.Status.NodeName == "" && !Has(claim, karpv1.ConditionTypeRegistered)

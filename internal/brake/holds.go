@@ -1,6 +1,7 @@
 package brake
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -12,23 +13,24 @@ import (
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 )
 
-// nodesPerPage bounds our memory, since a whole Node is tens of kilobytes.
-const nodesPerPage = 200
+// HeldBy names the pool whose brake holds a Node, or is empty.
+func HeldBy(node *corev1.Node) string { return cmp.Or(node.Annotations[HeldKey], node.Labels[HeldKey]) }
 
-// NeedsHold is whether a Node is open to drift. One that has only our label was let go by a person.
+// NeedsHold is whether a Node is open to drift. One that has only our mark was let go by a person.
 func NeedsHold(node *corev1.Node) bool {
 	return !metav1.HasAnnotation(node.ObjectMeta, karpv1.DoNotDisruptAnnotationKey) &&
-		!metav1.HasLabel(node.ObjectMeta, HeldLabel) && !metav1.HasLabel(node.ObjectMeta, CanaryLabel)
+		HeldBy(node) == "" && !metav1.HasLabel(node.ObjectMeta, CanaryLabel)
 }
 
 // Hold keeps Karpenter from disrupting the pool's Nodes, and returns those that it changed.
+// It leaves node repair on, since the pods of a broken node are better off in another pool.
 func (p *Pool) Hold(ctx context.Context, options ...client.PatchOption) ([]string, error) {
 	registered := client.MatchingLabels{karpv1.NodePoolLabelKey: p.Name, karpv1.NodeRegisteredLabelKey: "true"}
 	return p.cluster.changeNodes(ctx, registered, "holding", func(node *corev1.Node) bool {
 		if !NeedsHold(node) {
 			return false
 		}
-		metav1.SetMetaDataLabel(&node.ObjectMeta, HeldLabel, p.Name)
+		metav1.SetMetaDataAnnotation(&node.ObjectMeta, HeldKey, p.Name)
 		metav1.SetMetaDataAnnotation(&node.ObjectMeta, karpv1.DoNotDisruptAnnotationKey, "true")
 		return true
 	}, options...)
@@ -36,25 +38,26 @@ func (p *Pool) Hold(ctx context.Context, options ...client.PatchOption) ([]strin
 
 // Unhold takes our holds off the Nodes of a pool, which need not exist any more.
 func (c Cluster) Unhold(ctx context.Context, pool string) ([]string, error) {
-	return c.changeNodes(ctx, client.MatchingLabels{HeldLabel: pool}, "releasing", func(node *corev1.Node) bool {
-		if node.Labels[HeldLabel] != pool {
+	return c.changeNodes(ctx, client.MatchingLabels{karpv1.NodePoolLabelKey: pool}, "releasing", func(node *corev1.Node) bool {
+		if HeldBy(node) != pool {
 			return false
 		}
 		setByOthers := slices.ContainsFunc(node.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool {
-			return manages(entry, karpv1.DoNotDisruptAnnotationKey) && !manages(entry, HeldLabel)
+			return manages(entry, karpv1.DoNotDisruptAnnotationKey) && !manages(entry, HeldKey)
 		})
 		if node.Annotations[karpv1.DoNotDisruptAnnotationKey] == "true" && !setByOthers {
 			delete(node.Annotations, karpv1.DoNotDisruptAnnotationKey)
 		}
-		delete(node.Labels, HeldLabel)
+		delete(node.Annotations, HeldKey)
+		delete(node.Labels, HeldKey)
 		return true
 	})
 }
 
 // HeldPools names the pools that have held Nodes.
 func (c Cluster) HeldPools(ctx context.Context) (pools []string, err error) {
-	err = c.eachNode(ctx, client.HasLabels{HeldLabel}, func(node *corev1.Node) error {
-		if pool := node.Labels[HeldLabel]; !slices.Contains(pools, pool) {
+	err = c.eachNode(ctx, client.HasLabels{karpv1.NodePoolLabelKey}, func(node *corev1.Node) error {
+		if pool := HeldBy(node); pool != "" && !slices.Contains(pools, pool) {
 			pools = append(pools, pool)
 		}
 		return nil
@@ -93,18 +96,12 @@ func (c Cluster) changeNodes(
 }
 
 func (c Cluster) eachNode(ctx context.Context, selected client.ListOption, visit func(*corev1.Node) error) error {
-	for next := ""; ; {
-		var page corev1.NodeList
-		if err := c.Reader.List(ctx, &page, selected, client.Limit(nodesPerPage), client.Continue(next)); err != nil {
-			return fmt.Errorf("listing Nodes: %w", err)
-		}
+	return eachPage(ctx, c.Reader, []client.ListOption{selected}, func(page *corev1.NodeList) error {
 		for i := range page.Items {
 			if err := visit(&page.Items[i]); err != nil {
 				return err
 			}
 		}
-		if next = page.Continue; next == "" {
-			return nil
-		}
-	}
+		return nil
+	})
 }

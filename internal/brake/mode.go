@@ -4,6 +4,10 @@ import (
 	"errors"
 	"strconv"
 	"strings"
+
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/apis/v1alpha1"
 )
 
 // Mode is what a pool's annotation lets the controller do.
@@ -15,6 +19,15 @@ const (
 	DryRun
 	Automatic
 )
+
+// ModeOf is what a pool asks for. One that is ignored or being deleted asks for nothing, and nor does a mistyped annotation.
+func ModeOf(pool *karpv1.NodePool) Mode {
+	if ignored, _ := strconv.ParseBool(strings.TrimSpace(pool.Annotations[v1alpha1.AnnotationIgnore])); ignored || !pool.DeletionTimestamp.IsZero() {
+		return Manual
+	}
+	mode, _ := ParseMode(pool.Annotations[v1alpha1.AnnotationAutoBrake])
+	return mode
+}
 
 // ParseMode reads the value of the auto-brake annotation.
 func ParseMode(value string) (Mode, error) {

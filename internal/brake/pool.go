@@ -21,8 +21,9 @@ const (
 	LimitKey = "nodeclaim-doctor.io/brake"
 	// StateAnnotation holds a pool's State.
 	StateAnnotation = "nodeclaim-doctor.io/brake-state"
-	// HeldLabel marks a Node whose do-not-disrupt annotation is ours. Its value is the pool's name.
-	HeldLabel = "nodeclaim-doctor.io/held"
+	// HeldKey marks a Node whose do-not-disrupt annotation is ours. Its value is the pool's name.
+	// It is written as an annotation, since AKS Automatic refuses labels on Nodes, and also read as a label.
+	HeldKey = "nodeclaim-doctor.io/held"
 	// CanaryLabel is a canary's label, and the key of its taint.
 	CanaryLabel = "nodeclaim-doctor.io/canary"
 	// FieldManager is not kubectl's, since Flux removes the fields of that one.
@@ -97,4 +98,25 @@ func (p *Pool) patch(ctx context.Context, change func(*karpv1.NodePool), options
 // patch sends only what differs, and only if the object is still as it was.
 func (c Cluster) patch(ctx context.Context, next, was client.Object, options ...client.PatchOption) error {
 	return c.Writer.Patch(ctx, next, client.MergeFromWithOptions(was, client.MergeFromWithOptimisticLock{}), append(options, FieldManager)...)
+}
+
+// pageSize bounds our memory, since a whole Node or pod is tens of kilobytes.
+const pageSize = 200
+
+func eachPage[L any, P interface {
+	*L
+	client.ObjectList
+}](ctx context.Context, reader client.Reader, selected []client.ListOption, visit func(P) error) error {
+	for next := ""; ; {
+		page := P(new(L))
+		if err := reader.List(ctx, page, append(selected, client.Limit(pageSize), client.Continue(next))...); err != nil {
+			return err
+		}
+		if err := visit(page); err != nil {
+			return err
+		}
+		if next = page.GetContinue(); next == "" {
+			return nil
+		}
+	}
 }

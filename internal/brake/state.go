@@ -71,7 +71,7 @@ type Release struct {
 // ByHand is the Why of a person's release.
 const ByHand = "A person released it."
 
-// StateOf reads a pool's State. One that was garbled counts as none, since the limit and the labels still show what to undo.
+// StateOf reads a pool's State. One that was garbled counts as none, since the limit and the holds still show what to undo.
 func StateOf(pool *karpv1.NodePool) State {
 	var state State
 	if err := json.Unmarshal([]byte(pool.Annotations[StateAnnotation]), &state); err != nil || !slices.Contains(phases, state.Phase) {

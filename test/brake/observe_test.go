@@ -71,7 +71,7 @@ func (s *scenario) node(name string) *corev1.Node {
 func (s *scenario) held(name string) bool {
 	s.t.Helper()
 	node := s.node(name)
-	return node.Labels[heldKey] == s.hi && node.Annotations[karpv1.DoNotDisruptAnnotationKey] == "true"
+	return node.Annotations[heldKey] == s.hi && node.Annotations[karpv1.DoNotDisruptAnnotationKey] == "true"
 }
 
 func (s *scenario) wantHeld(nodes ...string) {

@@ -20,7 +20,7 @@ import (
 const (
 	showPods  = "get pods -o custom-columns=NAME:.metadata.name,STATUS:.status.phase,NODE:.spec.nodeName"
 	showPools = "get nodepools -o custom-columns=NAME:.metadata.name,WEIGHT:.spec.weight,CLASS:.spec.template.spec.nodeClassRef.name,LIMITS:.spec.limits"
-	showNodes = "get nodes -o custom-columns=NAME:.metadata.name,HELD:.metadata.labels.nodeclaim-doctor\\.io/held,TAINTS:.spec.taints[*].key"
+	showNodes = "get nodes -o custom-columns=NAME:.metadata.name,HELD:.metadata.annotations.nodeclaim-doctor\\.io/held,TAINTS:.spec.taints[*].key"
 	// unbraked is the row of the preferred pool with only its user's limit.
 	unbraked = `preferred +100 +\S+ +map\[cpu:100\]`
 )

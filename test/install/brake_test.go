@@ -16,7 +16,7 @@ import (
 const brake = "brake.enabled=true"
 
 func TestTheBrakeAddsExactlyItsOwnRights(t *testing.T) {
-	everywhere := []string{"create nodeclaims.karpenter.sh", "delete nodeclaims.karpenter.sh", "list events", "patch nodepools.karpenter.sh", "patch nodes"}
+	everywhere := []string{"create nodeclaims.karpenter.sh", "delete nodeclaims.karpenter.sh", "list pods", "patch nodepools.karpenter.sh", "patch nodes"}
 	for _, test := range []struct {
 		namespace, values, nodeClasses string
 		added                          []string

@@ -12,9 +12,9 @@
 - apiGroups: [karpenter.sh]
   resources: [nodeclaims]
   verbs: [create, delete]
-# Karpenter's FailedScheduling events, which are in each pod's namespace, say that no other pool can take the pod.
+# A pool is braked only while its Pending pods have another pool to go to.
 - apiGroups: [""]
-  resources: [events]
+  resources: [pods]
   verbs: [list]
 {{- if (include "nodeclaim-doctor.resolved" . | fromJson).aws.enabled }}
 # A change of the NodeClass sends a canary. This is EKS Auto Mode's kind.

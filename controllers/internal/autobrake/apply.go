@@ -29,26 +29,37 @@ func (p *pass) caughtUp() bool {
 	return p.reached(p.incidents.KnownSince.Add(p.scaled(incident.CatchUp)))
 }
 
-// called is whether the pool's incidents call for the brake.
-func (p *pass) called(ctx context.Context) (bool, error) {
+// outage is whether no node of the pool joins. A provider may send every launch to one zone or instance type,
+// so failures that are all in one say nothing of another in which the pool has a current node.
+func (p *pass) outage() bool {
 	outage := p.incidents.Outage
-	if outage == nil || len(outage.Zones) != 1 {
-		return outage != nil, nil
+	return outage != nil && !slices.ContainsFunc(p.claims, func(claim karpv1.NodeClaim) bool {
+		spared := func(label string, failing []string) bool {
+			return len(failing) == 1 && claim.Labels[label] != "" && claim.Labels[label] != failing[0]
+		}
+		return brake.Has(&claim, karpv1.ConditionTypeInitialized) && !brake.Has(&claim, karpv1.ConditionTypeDrifted) &&
+			(spared(corev1.LabelTopologyZone, outage.Zones) || spared(corev1.LabelInstanceTypeStable, outage.InstanceTypes))
+	})
+}
+
+// shouldBrake is whether the pool has an outage, and its pods another place.
+func (p *pass) shouldBrake(ctx context.Context) (bool, error) {
+	if !p.outage() || !p.caughtUp() {
+		return false, nil
 	}
-	// A provider may send every launch to one zone, so no join elsewhere need mean nothing. A current node there shows that it worked.
-	claims, err := p.claims(ctx)
-	return err == nil && !slices.ContainsFunc(claims, func(claim karpv1.NodeClaim) bool {
-		zone := claim.Labels[corev1.LabelTopologyZone]
-		return zone != "" && zone != outage.Zones[0] && brake.Has(&claim, karpv1.ConditionTypeInitialized) && !brake.Has(&claim, karpv1.ConditionTypeDrifted)
-	}), err
+	err := p.place(ctx)
+	if err == nil && p.placement.Lasting {
+		p.tell(ctx, v1alpha1.EventBrakeUnavailable, "fallback/"+p.occasion(), false, "This pool is not braked, since that would not help its pods. "+p.placement.Words()+".")
+	}
+	return p.placement.Problem == "", err
 }
 
 // consider applies the brake to a pool that has none, or says that it would, if that is called for.
 func (p *pass) consider(ctx context.Context) error {
 	switch {
-	case p.mode() == brake.Manual:
+	case p.mode == brake.Manual:
 		return nil
-	case p.mode() == brake.Automatic && !p.Enabled:
+	case p.mode == brake.Automatic && !p.Enabled:
 		return p.Events.BadAnnotation(ctx, subject.OwnerRef(p.owner),
 			fmt.Sprintf("annotation %s has no effect, since the controller runs without --brake; set the chart's brake.enabled", v1alpha1.AnnotationAutoBrake))
 	}
@@ -56,13 +67,11 @@ func (p *pass) consider(ctx context.Context) error {
 		p.tellUnavailable(ctx, err)
 		return nil
 	}
-	if called, err := p.called(ctx); !called || !p.caughtUp() {
+	if should, err := p.shouldBrake(ctx); !should || !p.reached(p.refusedAt.Add(p.scaled(retryRefused))) {
 		return err
 	}
-	if p.mode() == brake.DryRun {
-		return p.tellDryRun(ctx)
-	}
-	if !p.reached(p.refusedAt.Add(p.scaled(retryRefused))) {
+	if p.mode == brake.DryRun {
+		p.tellDryRun(ctx)
 		return nil
 	}
 	return p.apply(ctx)
@@ -70,7 +79,7 @@ func (p *pass) consider(ctx context.Context) error {
 
 func (p *pass) apply(ctx context.Context) error {
 	// A brake that could send no canary would never let go.
-	err := brake.Refusal(p.createCanary(ctx, brake.State{}, nil, client.DryRunAll))
+	err := brake.Refusal(p.createCanary(ctx, brake.State{}, client.DryRunAll))
 	if err == nil {
 		_, err = p.pool.Apply(ctx, brake.State{Automatic: true, Revisions: p.Source.Revisions(ctx, p.pool.NodePool)})
 	}

@@ -9,11 +9,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/awslabs/operatorpkg/status"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/report"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/internal/brake"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/internal/lifecycle"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/apis/v1alpha1"
@@ -27,10 +26,6 @@ const (
 	settle = 3 * time.Second
 	// leastGap bounds the canaries of a pool that keeps changing.
 	leastGap = 30 * time.Second
-	// goneAtOnce is the time within which a claim that has gone can have had no machine.
-	goneAtOnce = 15 * time.Second
-	// clockSkew lies between the API server, which dates a claim, and us.
-	clockSkew = 2 * time.Second
 )
 
 func (p *pass) nextCanaryAt(state brake.State) time.Time {
@@ -40,112 +35,61 @@ func (p *pass) nextCanaryAt(state brake.State) time.Time {
 
 // tendCanary follows the last canary, and sends the next when it is due.
 func (p *pass) tendCanary(ctx context.Context, state brake.State) error {
-	// One that an earlier brake has left behind goes with the next.
 	canaries, err := p.pool.Claims(ctx, client.HasLabels{brake.CanaryLabel})
 	if err != nil {
 		return err
 	}
-	named := func(number int) *karpv1.NodeClaim {
-		name := p.canaryName(state, number)
-		if i := slices.IndexFunc(canaries, func(claim karpv1.NodeClaim) bool { return claim.Name == name }); i >= 0 {
-			return &canaries[i]
-		}
-		return nil
-	}
-	sent := state.Canaries
-	if unrecorded := named(sent.Sent + 1); unrecorded != nil {
-		state.Canaries = brake.Canaries{Sent: sent.Sent + 1, LastAt: unrecorded.CreationTimestamp.UTC(), Step: sent.Step + 1, Pinned: true}
-		return p.recordCanary(ctx, state, "")
-	}
-
-	last := named(sent.Sent)
-	fate := p.fateOf(last, sent)
-	if fate.failure != "" {
-		p.tellCanaryFailed(ctx, state, sent.Sent, fate.failure)
-	}
-	if fate.cannotLaunch && last != nil {
-		// Karpenter provisions for no pool while one claim has no machine.
-		if _, err := p.pool.DeleteClaims(ctx, canaries); err != nil {
-			return err
+	sent, underWay := state.Canaries, false
+	lastName, nextName := p.canaryName(state, sent.Sent), p.canaryName(state, sent.Sent+1)
+	failure := "has gone, and did not join"
+	if i := slices.IndexFunc(canaries, func(claim karpv1.NodeClaim) bool { return claim.Name == lastName }); i >= 0 && canaries[i].DeletionTimestamp.IsZero() {
+		launched := brake.Condition(canaries[i].Status.Conditions, karpv1.ConditionTypeLaunched)
+		switch verdict := brake.Condition(canaries[i].Status.Conditions, v1alpha1.ConditionDiagnosed); {
+		case !launched.IsTrue() && launched.Reason != "" && launched.Reason != lifecycle.NotYetTried:
+			// Karpenter provisions for no pool while one claim has no machine.
+			failure = fmt.Sprintf("could not launch (%.80s)", launched.Reason)
+			_, err = p.pool.DeleteClaims(ctx, canaries[i:i+1])
+		case verdict.IsTrue():
+			failure, underWay = "has failed with "+verdict.Reason, !brake.Unregistered(&canaries[i])
+		default:
+			failure, underWay = "", true
 		}
 	}
-	// Karpenter would refuse to launch for it.
-	if brake.Condition(p.pool.Status.Conditions, status.ConditionReady).Status == metav1.ConditionFalse {
-		return nil
+	if sent.Sent > 0 && failure != "" {
+		p.tellCanary(ctx, v1alpha1.EventBrakeCanaryFailed, state, lastName, failure)
+	}
+	if err != nil || !brake.CanLaunch(p.pool.NodePool) {
+		return err
 	}
 
+	// Every second one may be of any instance type, since those that failed may be sold out, or the only ones that are broken.
+	next := brake.Canaries{Sent: sent.Sent + 1, LastAt: brake.Now(), Step: sent.Step + 1, Pinned: !sent.Pinned}
 	revisions, changed := p.changes(ctx, state)
-	next := brake.Canaries{Sent: sent.Sent + 1, LastAt: brake.Now(), Step: sent.Step + 1, Pinned: true}
-	var why string
 	switch {
 	case changed != "" && p.reached(p.pendingAt.Add(max(time.Second, p.scaled(settle)))) && p.reached(sent.LastAt.Add(p.scaled(leastGap))):
-		next.Step, why = 0, "there is a change to "+changed
-	case fate.cannotLaunch && sent.Pinned:
-		next.Step, next.Pinned, why = sent.Step, false, "the last could not launch, and this one may be of any instance type"
-	case changed != "" || fate.underWay || !p.reached(p.nextCanaryAt(state)):
+		next.Step, next.Pinned = 0, true
+	case changed != "" || underWay || !p.reached(p.nextCanaryAt(state)):
 		return nil
 	}
-	if _, err := p.pool.DeleteClaims(ctx, canaries); err != nil {
+	// Its name follows from the State, so one that was made and not recorded is kept.
+	if _, err := p.pool.DeleteClaims(ctx, slices.DeleteFunc(canaries, func(claim karpv1.NodeClaim) bool { return claim.Name == nextName })); err != nil {
 		return err
 	}
-	var instanceTypes []string
-	if next.Pinned {
-		instanceTypes = allowedTypes(p.pool.NodePool, p.incidents.InstanceTypes)
-	}
-	next.Pinned = len(instanceTypes) > 0
-	// Its name follows from the State, so one that was made and not recorded is found again.
-	if err := p.createCanary(ctx, state, instanceTypes); err != nil {
-		p.tellCanaryFailed(ctx, state, next.Sent, fmt.Sprintf("could not be made, and is tried again (%.300v)", errors.Unwrap(err)))
+	recorded := state
+	recorded.Canaries, recorded.Revisions = next, revisions
+	if err := client.IgnoreAlreadyExists(p.createCanary(ctx, recorded)); err != nil {
+		p.tellCanary(ctx, v1alpha1.EventBrakeCanaryFailed, state, nextName, fmt.Sprintf("could not be made, and is tried again (%.300v)", errors.Unwrap(err)))
 		return err
 	}
-	state.Canaries, state.Revisions = next, revisions
-	return p.recordCanary(ctx, state, why)
-}
-
-func (p *pass) recordCanary(ctx context.Context, state brake.State, why string) error {
-	if err := p.pool.SetState(ctx, state); err != nil {
+	if err := p.pool.SetState(ctx, recorded); err != nil {
 		return err
 	}
-	p.tellCanarySent(ctx, state, why)
+	p.tellCanary(ctx, v1alpha1.EventBrakeCanarySent, recorded, nextName, "was sent"+report.Labelled(", since there is a change to ", changed)+". If it joins, the brake is released")
 	return nil
 }
 
-// fate is how the last canary is doing. It is zero when there has been none.
-type fate struct {
-	// underWay is whether it may yet initialize, and so must not be replaced.
-	underWay     bool
-	cannotLaunch bool
-	// failure completes "Canary NAME …".
-	failure string
-}
-
-// fateOf judges the last canary, which is nil if it has gone.
-func (p *pass) fateOf(last *karpv1.NodeClaim, sent brake.Canaries) fate {
-	if sent.Sent == 0 {
-		return fate{}
-	}
-	missed := p.incidents.LastMiss.After(sent.LastAt.Add(-clockSkew))
-	if last == nil {
-		if missed || time.Since(sent.LastAt) < max(3*time.Second, p.scaled(goneAtOnce)) {
-			return fate{cannotLaunch: true, failure: "got no machine"}
-		}
-		return fate{failure: "has gone, and did not initialize"}
-	}
-	launched := brake.Condition(last.Status.Conditions, karpv1.ConditionTypeLaunched)
-	verdict := brake.Condition(last.Status.Conditions, v1alpha1.ConditionDiagnosed)
-	deleting := !last.DeletionTimestamp.IsZero()
-	switch {
-	case !launched.IsTrue() && launched.Reason != "" && launched.Reason != lifecycle.NotYetTried:
-		return fate{cannotLaunch: true, failure: fmt.Sprintf("could not launch (%.80s)", launched.Reason)}
-	case deleting && (missed || !launched.IsTrue()):
-		return fate{cannotLaunch: true, failure: "got no machine"}
-	case verdict.IsTrue():
-		return fate{underWay: !deleting && !brake.Unregistered(last), failure: "has failed with " + verdict.Reason}
-	case deleting:
-		return fate{failure: "has gone, and did not initialize"}
-	default:
-		return fate{underWay: true}
-	}
+func (p *pass) tellCanary(ctx context.Context, reason string, state brake.State, name, news string) {
+	p.tell(ctx, reason, name, false, fmt.Sprintf("Canary %s %s. %s", name, news, p.standing(state, brake.CanLaunch(p.pool.NodePool))))
 }
 
 // changes returns the revisions as they are now, and names what has changed since the last canary.

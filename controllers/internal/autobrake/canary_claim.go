@@ -17,22 +17,20 @@ import (
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/internal/brake"
 )
 
-// providerDomains hold the labels that a provider or kubelet sets from the machine that it gets.
-var providerDomains = []string{"karpenter.sh", "kubernetes.io", "k8s.io", "k8s.aws", "eks.amazonaws.com", "azure.com"}
-
-// brakeID is the value of the canary label. It keeps a canary of an earlier brake from releasing this one.
+// brakeID tells a pool's brakes apart.
 func brakeID(state brake.State) string { return strconv.FormatInt(max(0, state.Since.Unix()), 10) }
 
 // canaryName is no longer than a name of Karpenter's may be, since a provider names the machine after it.
+// A brake that loses its State counts from 1 again, and gets another ManagedSince.
 func (p *pass) canaryName(state brake.State, number int) string {
-	sum := sha256.Sum256(fmt.Appendf(nil, "%s/%s/%d", p.pool.UID, brakeID(state), number))
+	sum := sha256.Sum256(fmt.Appendf(nil, "%s/%d/%d", p.pool.UID, state.ManagedSince.Unix(), number))
 	return fmt.Sprintf("%s-canary%.3x", strings.TrimRight(fmt.Sprintf("%.44s", p.pool.Name), ".-"), sum)
 }
 
-// createCanary makes the next canary. With no instanceTypes, it may be of any that the pool allows.
-func (p *pass) createCanary(ctx context.Context, state brake.State, instanceTypes []string, options ...client.CreateOption) error {
+// createCanary makes the last canary that a State records.
+func (p *pass) createCanary(ctx context.Context, state brake.State, options ...client.CreateOption) error {
 	claim := claimFrom(p.pool.DeepCopy())
-	claim.Name = p.canaryName(state, state.Canaries.Sent+1)
+	claim.Name = p.canaryName(state, state.Canaries.Sent)
 	claim.OwnerReferences = []metav1.OwnerReference{{APIVersion: p.owner.APIVersion, Kind: p.owner.Kind, Name: p.owner.Name, UID: p.owner.UID}}
 	claim.Labels[brake.CanaryLabel] = brakeID(state)
 	// Whatever removes a startup taint may not tolerate ours, and the canary would then never initialize.
@@ -41,8 +39,10 @@ func (p *pass) createCanary(ctx context.Context, state brake.State, instanceType
 	// Karpenter then removes it even if the pool keeps its empty nodes.
 	claim.Spec.ExpireAfter = karpv1.NillableDuration{Duration: new(2 * p.Source.RegistrationTimeout)}
 	delete(claim.Annotations, karpv1.DoNotDisruptAnnotationKey)
-	if len(instanceTypes) > 0 {
-		claim.Spec.Requirements = append(claim.Spec.Requirements, requirement(corev1.LabelInstanceTypeStable, instanceTypes...))
+	allowed := scheduling.NewNodeSelectorRequirementsWithMinValues(claim.Spec.Requirements...).Get(corev1.LabelInstanceTypeStable)
+	failed := allowed.Intersection(scheduling.NewRequirement(corev1.LabelInstanceTypeStable, corev1.NodeSelectorOpIn, p.incidents.InstanceTypes...))
+	if state.Canaries.Pinned && failed.Len() > 0 {
+		claim.Spec.Requirements = append(claim.Spec.Requirements, failed.NodeSelectorRequirement())
 	}
 	if err := p.cluster.Writer.Create(ctx, claim, append(options, brake.FieldManager)...); err != nil {
 		return fmt.Errorf("creating a canary: %w", err)
@@ -70,21 +70,9 @@ func claimFrom(pool *karpv1.NodePool) *karpv1.NodeClaim {
 	required.Add(scheduling.NewLabelRequirements(claim.Labels).Values()...)
 	claim.Spec.Requirements = required.NodeSelectorRequirements()
 	for key, values := range required {
-		domain := "." + karpv1.GetLabelDomain(key)
-		custom := !slices.ContainsFunc(providerDomains, func(provider string) bool { return strings.HasSuffix(domain, "."+provider) })
-		if value := values.Any(); custom && value != "" {
+		if value := values.Any(); value != "" && !brake.SetAtLaunch(key) {
 			claim.Labels[key] = value
 		}
 	}
 	return claim
-}
-
-func requirement(key string, values ...string) karpv1.NodeSelectorRequirementWithMinValues {
-	return karpv1.NodeSelectorRequirementWithMinValues{Key: key, Operator: corev1.NodeSelectorOpIn, Values: values}
-}
-
-// allowedTypes are those of the instance types that the pool has not ruled out by name.
-func allowedTypes(pool *karpv1.NodePool, instanceTypes []string) []string {
-	allowed := scheduling.NewNodeSelectorRequirementsWithMinValues(pool.Spec.Template.Spec.Requirements...).Get(corev1.LabelInstanceTypeStable)
-	return slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(instanceTypes))), func(name string) bool { return !allowed.Has(name) })
 }

@@ -1,6 +1,7 @@
 package autobrake
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -62,17 +63,19 @@ func (p *pass) tellApplied(ctx context.Context, state brake.State, canaryGoes bo
 	}
 	lead := "A person has stopped this pool's launches. "
 	if state.Automatic {
-		lead = "This pool's launches are stopped, since its nodes do not join" + p.outageText() + ". "
+		lead = "This pool's launches are stopped, since " + p.grounds() + " "
 	}
-	p.tell(ctx, v1alpha1.EventBrakeApplied, brakeID(state), state.Automatic, lead+p.standing(state, canaryGoes))
+	// Only the first brake of an outage is a Warning.
+	first := p.incidents.Brake == nil || p.incidents.Brake.AppliedAt.Time.Equal(state.Since)
+	p.tell(ctx, v1alpha1.EventBrakeApplied, brakeID(state), state.Automatic && first, lead+p.standing(state, canaryGoes))
 }
 
-func (p *pass) outageText() string {
-	outage := p.incidents.Outage
-	if outage == nil {
-		return ""
+func (p *pass) grounds() string {
+	var failures string
+	if outage := p.incidents.Outage; outage != nil {
+		failures = fmt.Sprintf(" (%d claims have failed with %s; see Diagnosis %s)", outage.Failed, outage.Reason, outage.Diagnosis)
 	}
-	return fmt.Sprintf(" (%d claims have failed with %s; see Diagnosis %s)", outage.Failed, outage.Reason, outage.Diagnosis)
+	return "its nodes do not join" + failures + ". " + p.placement.Words() + "."
 }
 
 // tellOn keeps the Diagnoses and the gauges true to a brake that is on.
@@ -120,7 +123,7 @@ func (p *pass) tellOff(ctx context.Context, since time.Time, release brake.Relea
 	p.Incidents.SetBrake(p.owner, off)
 	p.clearGauges()
 	p.tell(ctx, v1alpha1.EventBrakeReleased, brakeID(brake.State{Since: since}), false, note)
-	*p.memory = memory{uid: p.uid}
+	*p.memory = memory{uid: p.uid, watch: p.watch}
 }
 
 func (p *pass) clearGauges() {
@@ -140,43 +143,17 @@ func (p *pass) tellDeleted(ctx context.Context, claims []string) {
 	p.tell(ctx, v1alpha1.EventBrakeDeletedClaims, claims[0], false, "Deleted the claims that had no Node, so that their pods can move to another pool: "+names+".")
 }
 
-func (p *pass) tellCanarySent(ctx context.Context, state brake.State, why string) {
-	name := p.canaryName(state, state.Canaries.Sent)
-	p.tell(ctx, v1alpha1.EventBrakeCanarySent, name, false,
-		fmt.Sprintf("Sent canary %s%s. If it initializes, the brake is released. %s", name, report.Labelled(", since ", why), p.standing(state, true)))
-}
-
-func (p *pass) tellCanaryFailed(ctx context.Context, state brake.State, number int, failure string) {
-	name := p.canaryName(state, number)
-	p.tell(ctx, v1alpha1.EventBrakeCanaryFailed, name, false, fmt.Sprintf("Canary %s %s. %s", name, failure, p.standing(state, true)))
-}
+// occasion is the same for all brakes of one outage, so that what they have in common is told once.
+func (p *pass) occasion() string { return stamp(cmp.Or(p.incidents.OpenedAt, p.limitSeenAt)) }
 
 func (p *pass) tellUnavailable(ctx context.Context, why error) {
-	// It is told again in each outage, when someone is looking.
-	occasion := why.Error()
-	if p.incidents.Outage != nil {
-		occasion = p.incidents.Outage.Diagnosis
-	}
-	p.tell(ctx, v1alpha1.EventBrakeUnavailable, occasion, false, fmt.Sprintf("This pool cannot be braked, and is left as it is: %v.", why))
+	p.tell(ctx, v1alpha1.EventBrakeUnavailable, p.occasion(), false, fmt.Sprintf("This pool cannot be braked, and is left as it is: %v.", why))
 }
 
-func (p *pass) tellDryRun(ctx context.Context) error {
-	claims, err := p.claims(ctx)
-	if err != nil {
-		return err
-	}
-	nodes, waiting := 0, 0
-	for _, claim := range claims {
-		if node := p.nodeOf(ctx, &claim); node != nil && brake.NeedsHold(node) {
-			nodes++
-		} else if brake.Unregistered(&claim) {
-			waiting++
-		}
-	}
-	p.tell(ctx, v1alpha1.EventBrakeDryRun, p.incidents.Outage.Diagnosis, false, fmt.Sprintf(
-		"Dry run: the brake would be applied now, since this pool's nodes do not join%s. It would hold Nodes (%d), stop launches, "+
-			"and delete the claims that have no Node (%d) once their evidence is kept. Nothing was changed.", p.outageText(), nodes, waiting))
-	return nil
+func (p *pass) tellDryRun(ctx context.Context) {
+	p.tell(ctx, v1alpha1.EventBrakeDryRun, p.occasion(), false, fmt.Sprintf(
+		"Dry run: the brake would be applied now, since %s It would hold Nodes (%d), stop launches, "+
+			"and delete the claims that have no Node (%d) once their evidence is kept. Nothing was changed.", p.grounds(), p.nodesToHold(ctx), len(p.stuckClaims())))
 }
 
 func stamp(at time.Time) string { return at.UTC().Format(time.RFC3339) }

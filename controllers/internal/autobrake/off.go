@@ -19,7 +19,7 @@ func (p *pass) whileOff(ctx context.Context, holds int) error {
 	release := state.Release
 	switch {
 	case state.Phase == brake.On:
-		release = brake.Release{At: brake.Now(), Why: brake.ByHand, Keep: p.mode() == brake.Automatic}
+		release = brake.Release{At: brake.Now(), Why: brake.ByHand, Keep: p.mode == brake.Automatic}
 	case release.At.IsZero():
 		release = brake.Release{At: brake.Now(), Why: "Its limit was removed."}
 	}
@@ -29,7 +29,7 @@ func (p *pass) whileOff(ctx context.Context, holds int) error {
 		p.incidents = p.Incidents.Summarize(ctx, p.owner)
 	}
 	switch {
-	case !p.Enabled && state.Phase == "", !p.Enabled && p.mode() == brake.Automatic:
+	case !p.Enabled && state.Phase == "", !p.Enabled && p.mode == brake.Automatic:
 		return p.consider(ctx)
 	case !p.Enabled:
 		return nil
@@ -54,13 +54,10 @@ func (p *pass) whileOff(ctx context.Context, holds int) error {
 // resume finishes a brake that was cut off before its limit if it is still called for, and else undoes it.
 func (p *pass) resume(ctx context.Context) error {
 	if p.optedIn() {
-		if !p.caughtUp() {
-			return nil
-		}
-		if called, err := p.called(ctx); err != nil {
-			return err
-		} else if called {
+		if should, err := p.shouldBrake(ctx); should {
 			return p.apply(ctx)
+		} else if err != nil || !p.caughtUp() {
+			return err
 		}
 	}
 	return p.release(ctx, brake.Release{At: brake.Now()})

@@ -19,9 +19,7 @@ import (
 const (
 	// lastBatch is how long after the limit Karpenter may still make the claims of a batch that it had begun.
 	lastBatch = time.Minute
-	// launchesLast bridges the gap between a claim that the limit did not stop and its replacement.
-	launchesLast = 5 * time.Minute
-	// verdictTakes is how long past --stuck-after a claim is given to get a verdict of its own.
+	// verdictTakes is how long a stuck claim is given to get a verdict of its own.
 	verdictTakes = time.Minute
 	// deletesPerPass bounds how far deletes can run on after a release.
 	deletesPerPass = 50
@@ -29,129 +27,136 @@ const (
 
 // whileOn looks after a pool that has the limit.
 func (p *pass) whileOn(ctx context.Context) error {
-	p.review()
 	p.limitSeenAt, p.strayHoldsAt = cmp.Or(p.limitSeenAt, brake.Now()), time.Time{}
+	placeErr := p.place(ctx)
 	state := brake.StateOf(p.pool.NodePool)
 	if state.Phase != brake.On {
-		// It was set with kubectl.
+		// It was set with kubectl, or has lost its State.
 		state = brake.State{Phase: brake.On, Since: cmp.Or(p.pool.LimitSetAt().UTC(), p.limitSeenAt)}
 		if was := p.wasOn(); was != nil {
-			state.Since = was.AppliedAt.UTC()
+			state.Since, state.Automatic = was.AppliedAt.UTC(), was.Automatic
 		}
 	}
 	var err error
-	switch managed := !state.ManagedSince.IsZero(); {
-	case managed && p.Enabled && !p.optedIn():
-		return p.release(ctx, brake.Release{At: brake.Now(), Why: "The pool no longer opts in."})
-	case !managed && p.optedIn():
-		taken := state
-		taken.ManagedSince, taken.Revisions = brake.Now(), p.Source.Revisions(ctx, p.pool.NodePool)
-		if err = p.pool.SetState(ctx, taken); err == nil {
-			state = taken
-		}
+	if state.ManagedSince.IsZero() && p.optedIn() {
+		state.ManagedSince, state.Revisions = brake.Now(), p.Source.Revisions(ctx, p.pool.NodePool)
+		err = p.pool.SetState(ctx, state)
 	}
-	claims, listErr := p.claims(ctx)
-	if listErr != nil {
-		return listErr
+	if why := p.whyRelease(state); why != "" && err == nil {
+		return errors.Join(placeErr, p.release(ctx, brake.Release{At: brake.Now(), Why: why}))
 	}
-	batchEnd := cmp.Or(state.ManagedSince, p.limitSeenAt).Add(max(5*time.Second, p.scaled(lastBatch)))
-	launched := p.launchedAfter(batchEnd, claims)
-	if launched != "" {
-		p.launchSeenAt = time.Now()
-	}
-	ineffective := time.Since(p.launchSeenAt) < p.scaled(launchesLast)
 
+	batchEnd := cmp.Or(state.ManagedSince, p.limitSeenAt).Add(max(5*time.Second, p.scaled(lastBatch)))
+	ineffective := p.warnIneffective(ctx, batchEnd)
 	managing := p.optedIn() && err == nil
-	if proof := joinedAgain(state, batchEnd, claims); managing && proof != "" {
-		return p.release(ctx, brake.Release{At: brake.Now(), Why: "Nodes join again: " + proof + " has initialized."})
-	}
-	p.tellApplied(ctx, state, managing)
+	canaryGoes := managing && !ineffective && brake.CanLaunch(p.pool.NodePool)
+	p.tellApplied(ctx, state, canaryGoes)
 	if managing {
-		if err = p.holdNewNodes(ctx, claims); !ineffective {
-			err = errors.Join(err, p.deleteClaims(ctx, state, batchEnd, claims), p.tendCanary(ctx, state))
+		if err = p.holdNewNodes(ctx); !ineffective {
+			err = errors.Join(err, p.deleteClaims(ctx, state, batchEnd), p.tendCanary(ctx, state))
 			state = brake.StateOf(p.pool.NodePool)
 		}
 	}
-	p.tellOn(ctx, state, managing && !ineffective)
-	p.warnIneffective(ctx, state, ineffective, launched)
-	p.warnExpiring(ctx, state, claims)
-	return errors.Join(err, p.warnNoFallback(ctx, state))
+	p.tellOn(ctx, state, canaryGoes)
+	p.warnExpiring(ctx)
+	if !p.placement.Unknown {
+		p.warnNoFallback(ctx)
+	}
+	return errors.Join(err, placeErr)
 }
 
-// launchedAfter names a claim that Karpenter made after a time. One that has long had its answer no longer counts.
-func (p *pass) launchedAfter(at time.Time, claims []karpv1.NodeClaim) string {
-	for _, claim := range claims {
-		if made := claim.CreationTimestamp.Time; !brake.IsCanary(&claim) && made.After(at) && time.Since(made) < 2*p.Source.RegistrationTimeout {
-			return claim.Name
+// whyRelease says why a brake that the controller is in charge of must end, or is empty.
+func (p *pass) whyRelease(state brake.State) string {
+	switch {
+	case state.ManagedSince.IsZero() || !p.Enabled:
+		return ""
+	case !p.optedIn():
+		return "The pool no longer opts in."
+	case state.Automatic && p.placement.Lasting:
+		return "It no longer helps the pods. " + p.placement.Words() + "."
+	}
+	// The controller brakes only when nodes do not register. A person may brake when they register and are never ready.
+	neverReady := !state.Automatic && slices.ContainsFunc(p.claims, func(claim karpv1.NodeClaim) bool {
+		return claim.CreationTimestamp.Time.Before(state.ManagedSince) && claim.Status.NodeName != "" && !brake.Has(&claim, karpv1.ConditionTypeInitialized)
+	})
+	for _, claim := range p.claims {
+		since := func(conditionType string) bool {
+			condition := brake.Condition(claim.Status.Conditions, conditionType)
+			return condition.IsTrue() && condition.LastTransitionTime.After(state.ManagedSince)
+		}
+		// An old node initializes again after a reboot.
+		if since(karpv1.ConditionTypeRegistered) && !neverReady || since(karpv1.ConditionTypeInitialized) && p.recent(&claim) {
+			return "Nodes join again: " + claim.Name + " has joined."
 		}
 	}
 	return ""
 }
 
-// joinedAgain names a claim that was made under the brake and has initialized.
-func joinedAgain(state brake.State, batchEnd time.Time, claims []karpv1.NodeClaim) string {
-	for _, claim := range claims {
-		switch {
-		case !brake.Has(&claim, karpv1.ConditionTypeInitialized):
-		case claim.Labels[brake.CanaryLabel] == brakeID(state):
-			return "canary " + claim.Name
-		case !brake.IsCanary(&claim) && claim.CreationTimestamp.After(batchEnd):
-			return "claim " + claim.Name
-		}
-	}
-	return ""
+// recent is whether a claim is young enough to speak for the pool as it is now.
+func (p *pass) recent(claim *karpv1.NodeClaim) bool {
+	return time.Since(claim.CreationTimestamp.Time) < 2*p.Source.RegistrationTimeout
 }
 
-// holdNewNodes holds the Nodes that registered after the brake, or that a person who braked left out.
-func (p *pass) holdNewNodes(ctx context.Context, claims []karpv1.NodeClaim) error {
-	if !slices.ContainsFunc(claims, func(claim karpv1.NodeClaim) bool {
-		node := p.nodeOf(ctx, &claim)
-		return node != nil && !brake.IsCanary(&claim) && brake.NeedsHold(node)
-	}) {
-		return nil
+// holdNewNodes holds the Nodes that a person who braked left out, or that registered since.
+func (p *pass) holdNewNodes(ctx context.Context) (err error) {
+	if p.nodesToHold(ctx) > 0 {
+		_, err = p.pool.Hold(ctx)
 	}
-	_, err := p.pool.Hold(ctx)
 	return err
 }
 
-// nodeOf is a claim's Node in the cache, or nil.
-func (p *pass) nodeOf(ctx context.Context, claim *karpv1.NodeClaim) *corev1.Node {
-	var node corev1.Node
-	if claim.Status.NodeName == "" || p.cache.Get(ctx, client.ObjectKey{Name: claim.Status.NodeName}, &node) != nil {
-		return nil
+func (p *pass) nodesToHold(ctx context.Context) (count int) {
+	for _, claim := range p.claims {
+		var node corev1.Node
+		if name := claim.Status.NodeName; name != "" && !brake.IsCanary(&claim) && p.cache.Get(ctx, client.ObjectKey{Name: name}, &node) == nil && brake.NeedsHold(&node) {
+			count++
+		}
 	}
-	return &node
+	return count
 }
 
-// deleteClaims frees the pods that wait for claims whose evidence is kept.
-func (p *pass) deleteClaims(ctx context.Context, state brake.State, batchEnd time.Time, claims []karpv1.NodeClaim) error {
-	waiting := slices.DeleteFunc(slices.Clone(claims), func(claim karpv1.NodeClaim) bool {
-		// Until the last batch is over, a claim from after the limit may show that it does not work.
-		late := claim.CreationTimestamp.After(state.ManagedSince) && time.Now().Before(batchEnd)
-		return late || brake.IsCanary(&claim) || !brake.Unregistered(&claim)
-	})
-	if len(waiting) == 0 {
+func (p *pass) stuckClaims() []karpv1.NodeClaim {
+	return slices.DeleteFunc(slices.Clone(p.claims), func(claim karpv1.NodeClaim) bool { return brake.IsCanary(&claim) || !brake.Unregistered(&claim) })
+}
+
+// deleteClaims frees the pods that would get a node sooner elsewhere, once their claims' evidence is kept.
+func (p *pass) deleteClaims(ctx context.Context, state brake.State, batchEnd time.Time) error {
+	claims, place, atOnce := p.stuckClaims(), p.placement, deletesPerPass
+	if !place.Proven {
+		// The fault may be the other pool's too, so one claim's pods go first.
+		atOnce = 1
+	}
+	if len(claims) == 0 || place.Problem != "" || !place.Proven && (place.Trying || time.Since(p.deletedAt) < 2*brake.ClaimTakes) {
 		return nil
 	}
+	pool, poolErr := p.Source.Pool(ctx, p.owner)
 	records, err := p.pool.Records(ctx, p.Namespace)
-	if err != nil {
+	if err := errors.Join(poolErr, err); err != nil {
 		return err
 	}
-	waiting = slices.DeleteFunc(waiting, func(claim karpv1.NodeClaim) bool { return !records.Explain(&claim) && !p.madeAlike(&claim, records) })
-	deleted, err := p.pool.DeleteClaims(ctx, waiting[:min(len(waiting), deletesPerPass)])
+	// A claim that may heal could do so now, and would then need only to initialize.
+	quicker := place.Pace <= max(0, pool.Usual.Ready-pool.Usual.Register)+brake.Tolerance
+	claims = slices.DeleteFunc(claims, func(claim karpv1.NodeClaim) bool {
+		age, verdict := time.Since(claim.CreationTimestamp.Time), brake.Condition(claim.Status.Conditions, v1alpha1.ConditionDiagnosed)
+		final := slices.Contains(p.incidents.Final, v1alpha1.Reason(verdict.Reason))
+		kept := records.Explain(&claim) || age >= pool.StuckIn()+p.scaled(verdictTakes) && !verdict.IsTrue() && !verdict.IsFalse() && madeAlike(&claim, records)
+		// Until the last batch is over, a claim from after the limit may show that it does not work.
+		afterLimit := claim.CreationTimestamp.After(state.ManagedSince) && time.Now().Before(batchEnd)
+		return afterLimit || !kept || !final && (!quicker || age < pool.Usual.Late())
+	})
+	deleted, err := p.pool.DeleteClaims(ctx, claims[:min(len(claims), atOnce)])
 	if len(deleted) > 0 {
+		p.deletedAt = time.Now()
 		p.tellDeleted(ctx, deleted)
 		p.within(soon)
 	}
 	return err
 }
 
-// madeAlike is whether an overdue claim with no verdict was made as those of a stored incident were.
-func (p *pass) madeAlike(claim *karpv1.NodeClaim, records brake.Records) bool {
+// madeAlike is whether a claim was made as those of a stored incident were.
+func madeAlike(claim *karpv1.NodeClaim, records brake.Records) bool {
 	build := nodeclaim.BuildOf(claim)
-	verdict := brake.Condition(claim.Status.Conditions, v1alpha1.ConditionDiagnosed)
-	overdue := time.Since(claim.CreationTimestamp.Time) >= p.settings.StuckAfter+p.scaled(verdictTakes)
-	return overdue && !verdict.IsTrue() && !verdict.IsFalse() && slices.ContainsFunc(records, func(record v1alpha1.Diagnosis) bool {
+	return slices.ContainsFunc(records, func(record v1alpha1.Diagnosis) bool {
 		failed := record.Status.FirstFailed
 		return record.Status.WarnedAt != nil && failed.PoolRevision == build.PoolRevision && failed.ClassRevision == build.ClassRevision
 	})

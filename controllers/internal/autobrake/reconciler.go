@@ -78,11 +78,14 @@ type memory struct {
 	// pending is a change that has had no canary yet, first seen at pendingAt.
 	pending   brake.Revisions
 	pendingAt time.Time
-	// launchSeenAt is when a claim was last seen that Karpenter made despite the limit.
+	// launched is a claim that Karpenter made despite the limit, last seen at launchSeenAt.
+	launched     string
 	launchSeenAt time.Time
-	// stranded are the pods that had waited for the pool, and that no other could take at podsReadAt.
-	stranded   podNames
-	podsReadAt time.Time
+	// placement is where the waiting pods would go, as of placedAt. deletedAt is when claims were last deleted.
+	placement           brake.Placement
+	placedAt, deletedAt time.Time
+	// watch outlasts a brake, since it knows the pods that ended it.
+	watch brake.Watch
 }
 
 // pass is one reconcile of one pool.
@@ -91,41 +94,49 @@ type pass struct {
 	*memory
 	pool      *brake.Pool
 	owner     v1alpha1.Owner
-	settings  subject.Settings
+	mode      brake.Mode
 	incidents incident.Summary
+	// claims are the pool's, from the cache. They must not be changed.
+	claims []karpv1.NodeClaim
 	// again is when the pool is next to be reconciled, or zero.
 	again time.Duration
 }
 
-// Setup adds the controller to a manager.
-func Setup(mgr manager.Manager, options Options) error {
-	r := &reconciler{
+func newReconciler(mgr manager.Manager, options Options) *reconciler {
+	return &reconciler{
 		Options: options, cache: mgr.GetClient(), cluster: brake.Cluster{Reader: mgr.GetAPIReader(), Writer: mgr.GetClient()},
 		told: expiring.NewExpiring(), memories: map[string]*memory{},
 	}
-	return builder.ControllerManagedBy(mgr).Named("brake").WithOptions(controller.Options{MaxConcurrentReconciles: 4}).
-		For(&karpv1.NodePool{}, builder.WithPredicates(predicate.Or(predicate.AnnotationChangedPredicate{}, predicate.GenerationChangedPredicate{}))).
-		Watches(&karpv1.NodeClaim{}, poolOfLabelled(brake.CanaryLabel, karpv1.NodePoolLabelKey)).
-		Watches(&corev1.Node{}, poolOfLabelled(brake.HeldLabel, brake.HeldLabel), builder.WithPredicates(predicate.LabelChangedPredicate{})).
-		WatchesRawSource(&options.Incidents.PoolChanges).
-		Complete(r)
 }
 
-// poolOfLabelled queues, for an object that has one label, the pool that another names.
-func poolOfLabelled(label, poolLabel string) handler.EventHandler {
+// Setup adds the controller to a manager.
+func Setup(mgr manager.Manager, options Options) error {
+	return builder.ControllerManagedBy(mgr).Named("brake").WithOptions(controller.Options{MaxConcurrentReconciles: 4}).
+		For(&karpv1.NodePool{}, builder.WithPredicates(predicate.Or(predicate.AnnotationChangedPredicate{}, predicate.GenerationChangedPredicate{}))).
+		Watches(&karpv1.NodeClaim{}, queuePool(brake.CanaryOf)).
+		Watches(&corev1.Node{}, queuePool(brake.HeldBy), builder.WithPredicates(predicate.AnnotationChangedPredicate{})).
+		WatchesRawSource(&options.Incidents.PoolChanges).
+		Complete(newReconciler(mgr, options))
+}
+
+func queuePool[T client.Object](poolOf func(T) string) handler.EventHandler {
 	return handler.EnqueueRequestsFromMapFunc(func(_ context.Context, object client.Object) []reconcile.Request {
-		if _, labelled := object.GetLabels()[label]; !labelled || object.GetLabels()[poolLabel] == "" {
-			return nil
+		if pool := poolOf(object.(T)); pool != "" {
+			return []reconcile.Request{{NamespacedName: client.ObjectKey{Name: pool}}}
 		}
-		return []reconcile.Request{{NamespacedName: client.ObjectKey{Name: object.GetLabels()[poolLabel]}}}
+		return nil
 	})
+}
+
+func ownerOf(pool string, uid types.UID) v1alpha1.Owner {
+	return v1alpha1.Owner{APIVersion: nodeclaim.GroupVersion.String(), Kind: "NodePool", Name: pool, UID: uid}
 }
 
 // Reconcile takes the steps that one pool needs now.
 func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	ctx, cancel := context.WithTimeout(ctx, passTimeout)
 	defer cancel()
-	p := &pass{reconciler: r, owner: v1alpha1.Owner{APIVersion: nodeclaim.GroupVersion.String(), Kind: "NodePool", Name: request.Name}}
+	p := &pass{reconciler: r, owner: ownerOf(request.Name, "")}
 	// Returning an error would put the next review off for longer and longer.
 	switch err := p.run(ctx); {
 	case apierrors.IsConflict(err):
@@ -138,21 +149,21 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 }
 
 func (p *pass) run(ctx context.Context) error {
+	var held corev1.NodeList
+	if err := p.cache.List(ctx, &held, client.MatchingFields{nodeclaim.NodeByHolder: p.owner.Name}, client.UnsafeDisableDeepCopy); err != nil {
+		return err
+	}
 	var cached karpv1.NodePool
-	if err := p.cache.Get(ctx, client.ObjectKey{Name: p.owner.Name}, &cached); apierrors.IsNotFound(err) {
-		return p.poolGone(ctx)
+	err := p.cache.Get(ctx, client.ObjectKey{Name: p.owner.Name}, &cached)
+	if apierrors.IsNotFound(err) {
+		return p.poolGone(ctx, len(held.Items))
 	} else if err != nil {
 		return err
 	}
 	p.owner.UID, p.memory = cached.UID, p.remember(cached.UID)
 	p.incidents = p.Incidents.Summarize(ctx, p.owner)
-	p.settings, _ = p.Source.With(cached.Annotations)
 	_, hasState := cached.Annotations[brake.StateAnnotation]
-	holds, err := p.countHolds(ctx)
-	if err != nil {
-		return err
-	}
-	if !brake.IsOn(&cached) && !hasState && holds == 0 && p.wasOn() == nil && p.settings.AutoBrake == brake.Manual {
+	if !brake.IsOn(&cached) && !hasState && len(held.Items) == 0 && p.wasOn() == nil && brake.ModeOf(&cached) == brake.Manual {
 		return nil
 	}
 
@@ -160,19 +171,21 @@ func (p *pass) run(ctx context.Context) error {
 		// The cache is behind, and its next event queues the pool again.
 		return client.IgnoreNotFound(err)
 	}
-	// A bad annotation is reported elsewhere.
-	p.settings, _ = p.Source.With(p.pool.Annotations)
+	p.mode = brake.ModeOf(p.pool.NodePool)
+	if err := p.readClaims(ctx); err != nil {
+		return err
+	}
 	if brake.IsOn(p.pool.NodePool) {
 		return p.whileOn(ctx)
 	}
-	return p.whileOff(ctx, holds)
+	return p.whileOff(ctx, len(held.Items))
 }
 
 // poolGone undoes what outlives a pool that was deleted without its Nodes.
-func (p *pass) poolGone(ctx context.Context) error {
+func (p *pass) poolGone(ctx context.Context, holds int) error {
 	p.remember("")
-	if holds, err := p.countHolds(ctx); err != nil || holds == 0 || !p.Enabled {
-		return err
+	if holds == 0 || !p.Enabled {
+		return nil
 	}
 	if _, err := p.cluster.Pool(ctx, p.owner.Name); !apierrors.IsNotFound(err) {
 		return err
@@ -196,28 +209,14 @@ func (p *pass) remember(uid types.UID) *memory {
 	return p.memories[name]
 }
 
-func (p *pass) countHolds(ctx context.Context) (int, error) {
-	var held corev1.NodeList
-	err := p.cache.List(ctx, &held, client.MatchingLabels{brake.HeldLabel: p.owner.Name}, client.UnsafeDisableDeepCopy)
-	return len(held.Items), err
-}
-
-// claims are the pool's, from the cache. They must not be changed.
-func (p *pass) claims(ctx context.Context) ([]karpv1.NodeClaim, error) {
+func (p *pass) readClaims(ctx context.Context) error {
 	var claims karpv1.NodeClaimList
 	err := p.cache.List(ctx, &claims, client.MatchingLabels{karpv1.NodePoolLabelKey: p.owner.Name}, client.UnsafeDisableDeepCopy)
-	return claims.Items, err
+	p.claims = claims.Items
+	return err
 }
 
-// mode is what the pool asks for, which needs Enabled too if it is Automatic.
-func (p *pass) mode() brake.Mode {
-	if p.settings.Ignore || !p.pool.DeletionTimestamp.IsZero() {
-		return brake.Manual
-	}
-	return p.settings.AutoBrake
-}
-
-func (p *pass) optedIn() bool { return p.Enabled && p.mode() == brake.Automatic }
+func (p *pass) optedIn() bool { return p.Enabled && p.mode == brake.Automatic }
 
 func (p *pass) scaled(wait time.Duration) time.Duration {
 	return subject.Scaled(wait, p.Source.RegistrationTimeout)

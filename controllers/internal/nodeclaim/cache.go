@@ -22,6 +22,8 @@ import (
 )
 
 const (
+	// NodeByHolder finds the Nodes that a pool's brake holds.
+	NodeByHolder  = "holder"
 	nodeByMachine = "machine"
 	// eventByObject is also a field that the API server can select on.
 	eventByObject = "involvedObject.uid"
@@ -38,6 +40,7 @@ type Index struct {
 func Indexes() []Index {
 	return []Index{
 		{&corev1.Node{}, nodeByMachine, func(o client.Object) []string { return machinename.OfNode(o.(*corev1.Node)) }},
+		{&corev1.Node{}, NodeByHolder, func(o client.Object) []string { return []string{brake.HeldBy(o.(*corev1.Node))} }},
 		{&corev1.Event{}, eventByObject, func(o client.Object) []string { return []string{string(o.(*corev1.Event).InvolvedObject.UID)} }},
 	}
 }
@@ -74,7 +77,10 @@ func slimClaim(claim *karpv1.NodeClaim) {
 	claim.Spec = karpv1.NodeClaimSpec{
 		NodeClassRef: claim.Spec.NodeClassRef, StartupTaints: claim.Spec.StartupTaints, ExpireAfter: claim.Spec.ExpireAfter, Requirements: pins(claim),
 	}
-	claim.Status.Capacity, claim.Status.Allocatable = nil, nil
+	// The brake asks which pods a claim under way can hold.
+	if claim.Status.Capacity = nil; brake.Has(claim, karpv1.ConditionTypeInitialized) {
+		claim.Status.Allocatable = nil
+	}
 	ours := subject.OurAnnotations(claim.Annotations)
 	claim.Annotations = only(claim.Annotations, func(key string) bool { return strings.HasSuffix(key, "-hash") || slices.Contains(ours, key) })
 	// A drifted claim keeps its labels, to tell which requirement they miss.
@@ -105,8 +111,8 @@ func slimNode(node *corev1.Node) {
 	*node = corev1.Node{
 		ObjectMeta: metav1.ObjectMeta{
 			Name: node.Name, UID: node.UID, ResourceVersion: node.ResourceVersion, CreationTimestamp: node.CreationTimestamp,
-			Labels:      only(node.Labels, func(key string) bool { return key == brake.HeldLabel }),
-			Annotations: only(node.Annotations, func(key string) bool { return key == karpv1.DoNotDisruptAnnotationKey }),
+			Labels:      only(node.Labels, func(key string) bool { return key == brake.HeldKey }),
+			Annotations: only(node.Annotations, func(key string) bool { return key == karpv1.DoNotDisruptAnnotationKey || key == brake.HeldKey }),
 		},
 		Spec:   corev1.NodeSpec{ProviderID: node.Spec.ProviderID, Taints: node.Spec.Taints},
 		Status: corev1.NodeStatus{Conditions: ready, NodeInfo: corev1.NodeSystemInfo{KubeletVersion: node.Status.NodeInfo.KubeletVersion}},

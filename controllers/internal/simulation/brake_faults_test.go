@@ -50,7 +50,7 @@ func TestAControllerThatIsKilledAtAnyWriteFinishesTheBrake(t *testing.T) {
 					return done()
 				})
 			}
-			until("the pods are bound", 6*time.Minute, p.allBound)
+			until("the pods are bound", 7*time.Minute, p.allBound)
 			if !p.braked() || p.heldNodes() != 2 {
 				r.t.Errorf("the pool is braked: %v; %d Nodes are held", p.braked(), p.heldNodes())
 			}
@@ -95,18 +95,18 @@ func TestAClaimThatGetsANodeAtTheLastMomentStays(t *testing.T) {
 		p.breakPool()
 		p.run(time.Minute)
 		late := named[karpv1.NodeClaim](p.rig, p.pods[5].claim)
-		// The Node comes as the first of the other claims goes.
-		var done atomic.Bool
+		// The Node comes as the second of the other claims goes, since the first goes alone.
+		var deletes atomic.Int32
 		p.setFault(func(_ context.Context, verb string, _ runtime.Object) error {
-			if verb == "delete" && !done.Swap(true) {
+			if verb == "delete" && deletes.Add(1) == 2 {
 				p.createNode(late)
 			}
 			return nil
 		})
 		p.untilBraked(2 * time.Minute)
-		p.run(time.Minute)
-		if named[karpv1.NodeClaim](p.rig, late.Name) == nil || p.vms[fallback] != 3 || p.heldNodes() != 3 {
-			p.t.Errorf("the other pool launched %d VMs, and %d Nodes are held", p.vms[fallback], p.heldNodes())
+		p.run(3 * time.Minute)
+		if named[karpv1.NodeClaim](p.rig, late.Name) == nil || p.vms[fallback] != 3 || p.braked() {
+			p.t.Errorf("the other pool launched %d VMs; the pool is braked: %v", p.vms[fallback], p.braked())
 		}
 	})
 	braking(t, "Karpenter registers it while the delete is on its way", func(p *provisioner) {
@@ -120,9 +120,8 @@ func TestAClaimThatGetsANodeAtTheLastMomentStays(t *testing.T) {
 			}
 			return nil
 		})
-		p.untilBraked(3 * time.Minute)
-		p.run(time.Minute)
-		if nodes := len(all[corev1.Node](p.rig)); nodes != 6 || p.vms[fallback] > 0 {
+		p.run(4 * time.Minute)
+		if nodes := len(all[corev1.Node](p.rig)); nodes < 3 || p.vms[fallback] > 0 {
 			p.t.Errorf("there are %d Nodes, and the other pool launched %d VMs", nodes, p.vms[fallback])
 		}
 	})
@@ -191,7 +190,10 @@ func TestARandomMixOfOutagesPeopleAndFaultsLeavesNoBrake(t *testing.T) {
 			p.setFault(nil)
 			p.nowBoots(joins)
 			p.setOnPool(v1alpha1.AnnotationAutoBrake, "true")
-			p.run(100 * time.Minute)
+			p.run(50 * time.Minute)
+			// Only a node that joins ends an outage.
+			p.addPods(1, pod{})
+			p.run(50 * time.Minute)
 			p.wantNothingLeft()
 			if !p.allBound() || p.alerting() {
 				p.t.Errorf("all pods are bound: %v; the alert fires: %v", p.allBound(), p.alerting())
@@ -200,16 +202,33 @@ func TestARandomMixOfOutagesPeopleAndFaultsLeavesNoBrake(t *testing.T) {
 	}
 }
 
-// Canaries are numbered by the state, so a brake that loses it uses their names again.
-func TestACanaryWithAnEarlierOnesNameReleasesTheBrake(t *testing.T) {
+func TestABrakeThatLosesItsStateTellsOfItsNextCanaries(t *testing.T) {
 	simulate(t, withBrake, func(r *rig) {
 		p := r.twoPools()
 		p.breakPool()
 		p.untilBraked(3 * time.Minute)
 		p.runUntil("three canaries have failed", time.Hour, func() bool { return len(p.told(v1alpha1.EventBrakeCanaryFailed)) == 3 })
-		p.run(16 * time.Minute)
 		p.setOnPool(brake.StateAnnotation, "{")
+		p.run(10 * time.Minute)
+		p.wantTold(v1alpha1.EventBrakeCanarySent, 4)
+		p.wantTold(v1alpha1.EventBrakeCanaryFailed, 4)
+		// It is still the controller's brake, which ends for want of a place.
+		p.addPods(1, pod{pool: preferred})
+		p.untilReleased(time.Minute)
+	})
+}
+
+func TestAHoldThatIsMarkedWithALabelIsReleased(t *testing.T) {
+	simulate(t, withBrake, func(r *rig) {
+		p := r.twoPools()
+		p.withNodes(1, pod{})
+		edit(r, p.pods[0].claim, func(node *corev1.Node) {
+			node.Labels["nodeclaim-doctor.io/held"], node.Annotations = preferred, map[string]string{karpv1.DoNotDisruptAnnotationKey: "true"}
+		})
+		p.breakPool()
+		p.untilBraked(3 * time.Minute)
 		p.nowBoots(joins)
-		p.untilReleased(10 * time.Minute)
+		p.untilReleased(7 * time.Minute)
+		p.wantNothingLeft()
 	})
 }

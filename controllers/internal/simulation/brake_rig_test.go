@@ -13,7 +13,6 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
@@ -43,7 +42,7 @@ func (r *rig) twoPools() *provisioner {
 		made.Spec.Template.Spec.NodeClassRef = &karpv1.NodeClassReference{Group: nodeClassKind.Group, Kind: nodeClassKind.Kind, Name: "default"}
 		r.must(r.api.Create(r.t.Context(), made))
 	}
-	return &provisioner{rig: r, boots: map[string]func(order) boot{}, launched: map[types.UID]boot{}, vms: map[string]int{}}
+	return &provisioner{rig: r, boots: map[string]func(order) boot{}, launched: map[string]boot{}, vms: map[string]int{}}
 }
 
 func nodeClass() *unstructured.Unstructured {
@@ -89,6 +88,10 @@ func (r *rig) setOnPool(key, value string) {
 	})
 }
 
+func (r *rig) limit(pool string, name corev1.ResourceName, to string) {
+	edit(r, pool, func(pool *karpv1.NodePool) { pool.Spec.Limits[name] = resource.MustParse(to) })
+}
+
 // byHand is the preferred pool as the command line has it.
 func (r *rig) byHand() *brake.Pool {
 	pool, err := brake.Cluster{Reader: r.api, Writer: r.api}.Pool(r.t.Context(), preferred)
@@ -112,7 +115,7 @@ func (r *rig) removeLimit() {
 
 func (r *rig) heldNodes() int {
 	return len(slices.DeleteFunc(all[corev1.Node](r), func(node *corev1.Node) bool {
-		return node.Labels[brake.HeldLabel] == "" || node.Annotations[karpv1.DoNotDisruptAnnotationKey] != "true"
+		return node.Annotations[brake.HeldKey] == "" || node.Annotations[karpv1.DoNotDisruptAnnotationKey] != "true"
 	}))
 }
 
@@ -145,7 +148,7 @@ func (r *rig) wantNothingLeft() {
 		r.t.Errorf("the pool has the limits %v and the annotations %v", pool.Spec.Limits, pool.Annotations)
 	}
 	for _, node := range all[corev1.Node](r) {
-		if node.Labels[brake.HeldLabel] != "" || node.Annotations[karpv1.DoNotDisruptAnnotationKey] != node.Labels[heldByUser] {
+		if brake.HeldBy(node) != "" || node.Annotations[karpv1.DoNotDisruptAnnotationKey] != node.Labels[heldByUser] {
 			r.t.Errorf("Node %s has the labels %v and the annotations %v", node.Name, node.Labels, node.Annotations)
 		}
 	}
@@ -203,6 +206,9 @@ func (r *rig) wantOnlyOurs(verb string, c change) {
 			r.t.Errorf("%s was made with the taints %v, and %d canaries wait", name, claim.Spec.Taints, len(waiting))
 		}
 	default:
+		if c.is != nil && c.was != nil && len(c.is.GetLabels()) > len(c.was.GetLabels()) {
+			r.t.Errorf("%s got a label, which AKS Automatic refuses", name)
+		}
 		if diff := cmp.Diff(withoutOurs(c.was), withoutOurs(c.is), cmpopts.EquateEmpty()); diff != "" {
 			r.t.Errorf("a %s of %s changed more than what is ours (-was +is):\n%s", verb, name, diff)
 		}
@@ -221,8 +227,9 @@ func withoutOurs(object client.Object) client.Object {
 		delete(object.Annotations, brake.StateAnnotation)
 		delete(object.Spec.Limits, brake.LimitKey)
 	case *corev1.Node:
-		if object.Labels[brake.HeldLabel] != "" {
-			delete(object.Labels, brake.HeldLabel)
+		if brake.HeldBy(object) != "" {
+			delete(object.Labels, brake.HeldKey)
+			delete(object.Annotations, brake.HeldKey)
 			delete(object.Annotations, karpv1.DoNotDisruptAnnotationKey)
 		}
 	}

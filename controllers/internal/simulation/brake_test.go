@@ -38,16 +38,16 @@ func TestABrakeFromStartToEnd(t *testing.T) {
 		p.holdAsUser(p.pods[0].claim)
 		p.breakPool()
 		p.untilBraked(3 * time.Minute)
-		p.run(2 * time.Minute)
+		p.run(4 * time.Minute)
 		applied := p.wantTold(v1alpha1.EventBrakeApplied, 1)[0]
 		since := applied.EventTime.Truncate(time.Second)
-		p.wantMentions(applied.Note, "4 claims have failed with KubeletFlagUnknown", since.UTC().Format(time.RFC3339),
+		p.wantMentions(applied.Note, "4 claims have failed with KubeletFlagUnknown", "can go to NodePool "+fallback, since.UTC().Format(time.RFC3339),
 			since.Add(5*time.Minute).UTC().Format(time.RFC3339), "nodeclaim-doctor release nodepool/"+preferred)
 		if !p.allBound() || p.vms[fallback] != 4 || p.heldNodes() != 2 {
 			t.Errorf("all pods are bound: %v; the other pool launched %d VMs; %d Nodes are held", p.allBound(), p.vms[fallback], p.heldNodes())
 		}
 
-		p.run(100 * time.Minute)
+		p.run(98 * time.Minute)
 		p.wantCanaries(since, 5, 10, 20, 30, 30)
 		record, next := p.onlyRecord(), since.Add(125*time.Minute)
 		if b := record.Brake; record.State != v1alpha1.StateOngoing || !p.alerting() ||
@@ -61,7 +61,7 @@ func TestABrakeFromStartToEnd(t *testing.T) {
 
 		p.nowBoots(joins)
 		p.untilReleased(time.Until(next) + joins.ready + 3*tick)
-		p.wantMentions(p.wantTold(v1alpha1.EventBrakeReleased, 1)[0].Note, "canary "+preferred+"-canary")
+		p.wantMentions(p.wantTold(v1alpha1.EventBrakeReleased, 1)[0].Note, preferred+"-canary")
 		p.addPods(4, pod{})
 		p.run(20 * time.Minute)
 		p.wantNothingLeft()
@@ -70,7 +70,7 @@ func TestABrakeFromStartToEnd(t *testing.T) {
 			t.Errorf("all pods are bound: %v; the other pool launched %d VMs; there are %d claims", p.allBound(), p.vms[fallback], len(claims))
 		}
 		p.wantEvents("NodePool", map[string]int{
-			"Warning KubeletFlagUnknown": 1, "Warning BrakeApplied": 1, "Normal BrakeDeletedClaims": 1, "Normal BrakeCanarySent": 6,
+			"Warning KubeletFlagUnknown": 1, "Warning BrakeApplied": 1, "Normal BrakeDeletedClaims": 2, "Normal BrakeCanarySent": 6,
 			"Normal BrakeCanaryFailed": 5, "Normal BrakeReleased": 1, "Normal NodeJoinedAgain": 1, "Normal IncidentResolved": 1,
 		})
 		if n := p.metric("output_errors_total"); n > 0 {
@@ -94,17 +94,26 @@ func TestCanaries(t *testing.T) {
 		p.nowBoots(boot{machine: refused, registers: 6 * time.Minute, ready: 7 * time.Minute})
 		p.untilReleased(13 * time.Minute)
 	})
-	braking(t, "one that registers and is never ready does not release", func(p *provisioner) {
+	braking(t, "one that registers releases, though it is never ready", func(p *provisioner) {
 		p.breakPool()
 		p.untilBraked(3 * time.Minute)
-		since := time.Now()
 		p.nowBoots(boot{registers: time.Minute})
-		p.run(70 * time.Minute)
-		p.wantCanaries(since, 5, 30, 30)
+		p.untilReleased(7 * time.Minute)
+	})
+	braking(t, "one must be ready to release a person's brake on nodes that are never ready", func(p *provisioner) {
+		p.nowBoots(boot{registers: time.Minute})
+		p.addPods(3, pod{})
+		p.run(12 * time.Minute)
+		p.brakeByHand()
+		since := time.Now()
+		p.run(40 * time.Minute)
+		p.wantCanaries(since, 5, 30)
 		p.wantTold(v1alpha1.EventBrakeReleased, 0)
+		p.nowBoots(joins)
+		p.untilReleased(30 * time.Minute)
 	})
 	for name, b := range map[string]boot{"for want of capacity": {noCapacity: true}, "over a quota": {overQuota: true}} {
-		braking(t, "one that cannot launch "+name+" stalls no pool, and is tried again once", func(p *provisioner) {
+		braking(t, "one that cannot launch "+name+" stalls no pool", func(p *provisioner) {
 			p.breakPool()
 			p.untilBraked(3 * time.Minute)
 			since := time.Now()
@@ -113,9 +122,22 @@ func TestCanaries(t *testing.T) {
 			p.addPods(1, pod{})
 			p.runUntil("the new pod is bound", joins.ready+30*time.Second, p.allBound)
 			p.run(35 * time.Minute)
-			p.wantCanaries(since, 5, 0, 10, 0, 20, 0)
+			p.wantCanaries(since, 5, 10, 20)
 		})
 	}
+	braking(t, "every second one may be of a type that has not failed", func(p *provisioner) {
+		p.nowBoots(boot{machine: badFlag})
+		p.addPods(4, pod{instanceType: "type-1"})
+		p.untilBraked(3 * time.Minute)
+		for number, pinned := range []bool{true, false, true} {
+			p.runUntil("a canary goes", 21*time.Minute, func() bool { return len(p.told(v1alpha1.EventBrakeCanarySent)) > number })
+			if asked := p.waitingCanaries(preferred)[0].Spec.Requirements; pinned != slices.ContainsFunc(asked, func(r karpv1.NodeSelectorRequirementWithMinValues) bool {
+				return slices.Equal(r.Values, []string{"type-1"})
+			}) {
+				p.t.Errorf("canary %d asks for %v", number+1, asked)
+			}
+		}
+	})
 
 	editClass := func(p *provisioner, change func(class map[string]any)) {
 		class := nodeClass()
@@ -205,7 +227,7 @@ func TestAfterARelease(t *testing.T) {
 	braking(t, "by kubectl replace, the holds go, and three more failures bring the brake back", func(p *provisioner) {
 		p.breakPool()
 		p.untilBraked(3 * time.Minute)
-		p.run(2 * time.Minute)
+		p.run(4 * time.Minute)
 		edit(p.rig, preferred, func(pool *karpv1.NodePool) {
 			delete(pool.Spec.Limits, brake.LimitKey)
 			delete(pool.Annotations, brake.StateAnnotation)
@@ -260,7 +282,7 @@ func TestWhoBrakes(t *testing.T) {
 		p.run(time.Minute)
 		edit(p.rig, preferred, func(pool *karpv1.NodePool) { pool.Spec.Limits[brake.LimitKey] = resource.MustParse("-1") })
 		p.nowBoots(joins)
-		p.runUntil("the pods are bound", 4*time.Minute, p.allBound)
+		p.runUntil("the pods are bound", 5*time.Minute, p.allBound)
 		if p.heldNodes() != 2 {
 			p.t.Errorf("%d Nodes are held", p.heldNodes())
 		}
@@ -308,41 +330,32 @@ func (p *provisioner) wantProblem(problem string, holds bool) {
 }
 
 func TestABrakesProblems(t *testing.T) {
-	braking(t, "no other pool takes the pods", func(p *provisioner) {
-		limitFallback := func(cpu string) {
-			edit(p.rig, fallback, func(pool *karpv1.NodePool) { pool.Spec.Limits[corev1.ResourceCPU] = resource.MustParse(cpu) })
-		}
-		p.tellsPods = true
-		limitFallback("0")
+	braking(t, "no other pool takes the pods of a person's brake", func(p *provisioner) {
+		p.limit(fallback, corev1.ResourceCPU, "0")
 		p.breakPool()
-		p.untilBraked(3 * time.Minute)
 		p.run(3 * time.Minute)
+		p.brakeByHand()
+		p.run(time.Minute)
 		p.wantProblem(v1alpha1.EventBrakeNoFallback, true)
 		p.run(20 * time.Minute)
-		p.wantMentions(p.wantTold(v1alpha1.EventBrakeNoFallback, 1)[0].Note, "shop/pod-")
-		limitFallback("100")
-		p.run(9 * time.Minute)
+		p.limit(fallback, corev1.ResourceCPU, "100")
+		p.run(3 * time.Minute)
 		p.wantProblem(v1alpha1.EventBrakeNoFallback, false)
+		p.addPods(1, pod{pool: preferred})
+		p.run(time.Minute)
+		p.wantProblem(v1alpha1.EventBrakeNoFallback, true)
+		p.wantTold(v1alpha1.EventBrakeNoFallback, 1)
+		p.wantTold(v1alpha1.EventBrakeReleased, 0)
 	})
-	braking(t, "a pod that never waited for the pool is no problem of the brake's", func(p *provisioner) {
-		p.tellsPods = true
+	braking(t, "a pod that never waited for the pool is no problem of a person's brake", func(p *provisioner) {
+		p.addPods(1, pod{huge: true})
+		p.run(time.Hour)
 		p.breakPool()
-		p.untilBraked(3 * time.Minute)
-		p.tellPod("misfit", "Nominated", "Pod should schedule on: nodeclaim/"+preferred+"-gpu-x7k2p")
-		p.tellPod("misfit-2", "FailedScheduling", "Failed to schedule pod, all available instance types exceed limits for nodepool (NodePool="+preferred+")")
-		p.run(tick)
-		p.tellPod("misfit", "FailedScheduling", "Failed to schedule pod, all available instance types exceed limits for nodepool (NodePool="+preferred+")")
+		p.addPods(1, pod{team: "nobody"})
+		p.addPods(1, pod{daemon: true})
+		p.brakeByHand()
 		p.run(5 * time.Minute)
 		p.wantTold(v1alpha1.EventBrakeNoFallback, 0)
-	})
-	braking(t, "the other pool fails too", func(p *provisioner) {
-		p.breakPool()
-		p.boots[fallback] = p.boots[preferred]
-		p.run(10 * time.Minute)
-		p.wantTold(v1alpha1.EventBrakeApplied, 2)
-		p.wantProblem(v1alpha1.EventBrakeNoFallback, true)
-		clear(p.boots)
-		p.runUntil("the pods are bound", 15*time.Minute, p.allBound)
 	})
 	braking(t, "a held node is about to expire", func(p *provisioner) {
 		edit(p.rig, preferred, func(pool *karpv1.NodePool) { pool.Spec.Template.Spec.ExpireAfter.Duration = new(90 * time.Minute) })

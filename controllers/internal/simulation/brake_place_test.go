@@ -1,0 +1,262 @@
+package simulation
+
+import (
+	"context"
+	"testing"
+	"time"
+
+	"github.com/awslabs/operatorpkg/status"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/apis/v1alpha1"
+)
+
+func (r *rig) editFallback(change func(*karpv1.NodePool)) { edit(r, fallback, change) }
+
+func (r *rig) taintFallback() {
+	r.editFallback(func(pool *karpv1.NodePool) {
+		pool.Spec.Template.Spec.Taints = []corev1.Taint{{Key: "batch", Effect: corev1.TaintEffectNoSchedule}}
+	})
+}
+
+func (r *rig) keepFallbackInZone0() {
+	r.editFallback(func(pool *karpv1.NodePool) {
+		pool.Spec.Template.Spec.Requirements = append(pool.Spec.Template.Spec.Requirements, oneOf(corev1.LabelTopologyZone, "zone-0"))
+	})
+}
+
+func (p *provisioner) fallbackBoots(b boot) { p.boots[fallback] = func(order) boot { return b } }
+
+var takesTenMinutes = boot{machine: slow, registers: 9 * time.Minute, ready: 10 * time.Minute}
+
+// Four pods wait for a broken pool. Each case says whether they have another place.
+func TestThePoolIsBrakedOnlyWithAPlaceForEveryPod(t *testing.T) {
+	for _, c := range []struct {
+		name   string
+		before func(p *provisioner)
+		like   pod
+		// refusal is part of the reason not to brake.
+		refusal string
+	}{
+		{"the other pool is tainted", func(p *provisioner) { p.taintFallback() }, pod{}, "fits pod shop/"},
+		{"they tolerate its taint", func(p *provisioner) { p.taintFallback() }, pod{tolerates: "batch"}, ""},
+		{"one more pod names this pool", func(p *provisioner) { p.nowBoots(boot{machine: badFlag}); p.addPods(1, pod{pool: preferred}) }, pod{}, "fits pod shop/pod-2"},
+		{"they need a GPU", func(p *provisioner) { p.gpuPools = []string{preferred} }, pod{needsGPU: true}, "fits pod"},
+		{"the other pool has GPUs too", func(p *provisioner) {
+			p.gpuPools = []string{preferred, fallback}
+			p.limit(fallback, gpu, "8")
+		}, pod{needsGPU: true}, ""},
+		{"the other pool may have no GPU, and they need none", func(p *provisioner) { p.limit(fallback, gpu, "0") }, pod{}, ""},
+		{"the other pool has CPUs for two", func(p *provisioner) { p.limit(fallback, corev1.ResourceCPU, "8") }, pod{}, "has room"},
+		{"the other pool may have three nodes", func(p *provisioner) { p.limit(fallback, "nodes", "3") }, pod{}, "has room"},
+		{"the other pool is not Ready", func(p *provisioner) {
+			pool := named[karpv1.NodePool](p.rig, fallback).DeepCopy()
+			pool.Status.Conditions = []status.Condition{{Type: status.ConditionReady, Status: metav1.ConditionFalse}}
+			p.must(p.api.Status().Update(p.t.Context(), pool))
+		}, pod{}, "No other NodePool can launch"},
+		{"the other pool is failing", func(p *provisioner) {
+			p.fallbackBoots(boot{machine: badFlag})
+			p.withNodes(1, pod{pool: fallback})
+		}, pod{}, "failing too"},
+		{"the other pool is known to be slow", func(p *provisioner) {
+			p.fallbackBoots(takesTenMinutes)
+			p.addPods(1, pod{pool: fallback})
+			p.run(12 * time.Minute)
+		}, pod{}, "to give a node"},
+		{"the controller runs here, and fits nowhere else", func(p *provisioner) { p.withNodes(1, pod{controller: true, pool: preferred}) }, pod{}, "pod doctor/"},
+		{"the controller runs here, and can move", func(p *provisioner) { p.withNodes(1, pod{controller: true}) }, pod{}, ""},
+		{"other Pending pods fit no pool", func(p *provisioner) {
+			p.addPods(1, pod{huge: true})
+			p.addPods(1, pod{daemon: true, pool: preferred})
+			p.addPods(1, pod{team: "nobody"})
+		}, pod{}, ""},
+	} {
+		braking(t, c.name, func(p *provisioner) {
+			p.withNodes(2, pod{})
+			c.before(p)
+			p.nowBoots(boot{machine: badFlag})
+			p.addPods(4, c.like)
+			four := p.pods[len(p.pods)-4:]
+			if c.refusal != "" {
+				p.wantNoChanges()
+			}
+			p.run(10 * time.Minute)
+			if c.refusal != "" {
+				p.wantMentions(p.wantTold(v1alpha1.EventBrakeUnavailable, 1)[0].Note, c.refusal)
+				return
+			}
+			p.wantTold(v1alpha1.EventBrakeApplied, 1)
+			p.wantTold(v1alpha1.EventBrakeReleased, 0)
+			for _, each := range four {
+				if each.bound.IsZero() {
+					p.t.Errorf("a pod still waits for %s", each.claim)
+				}
+			}
+		})
+	}
+}
+
+// The pool is braked and its pods have moved. Each case takes the place away for good.
+func TestABrakeEndsWithItsPlace(t *testing.T) {
+	for name, c := range map[string]struct {
+		change func(p *provisioner)
+		within time.Duration
+	}{
+		"a new pod names this pool":    {func(p *provisioner) { p.addPods(1, pod{pool: preferred}) }, time.Minute},
+		"the other pool is deleted":    {func(p *provisioner) { p.must(p.api.Delete(p.t.Context(), pool(fallback))) }, time.Minute},
+		"the other pool is stopped":    {func(p *provisioner) { p.limit(fallback, corev1.ResourceCPU, "0") }, time.Minute},
+		"a new pod's volume is afar":   {func(p *provisioner) { p.keepFallbackInZone0(); p.addPods(1, pod{volumeZone: "zone-2"}) }, 75 * time.Second},
+		"the other pool's nodes break": {func(p *provisioner) { p.fallbackBoots(boot{machine: badFlag}); p.addPods(1, pod{}) }, 3 * time.Minute},
+		"pods can no longer be read": {func(p *provisioner) {
+			p.setFault(func(_ context.Context, _ string, object runtime.Object) error {
+				if _, pods := object.(*corev1.PodList); pods {
+					return errForbidden
+				}
+				return nil
+			})
+		}, time.Minute},
+	} {
+		braking(t, name, func(p *provisioner) {
+			p.breakPool()
+			p.runUntil("the pods are bound", 7*time.Minute, p.allBound)
+			c.change(p)
+			p.untilReleased(c.within)
+			p.addPods(4, pod{})
+			p.run(time.Hour)
+			p.wantTold(v1alpha1.EventBrakeApplied, 1)
+			p.wantTold(v1alpha1.EventBrakeNoFallback, 0)
+		})
+	}
+}
+
+func TestABrakeThatComesBackWithItsPlaceWarnsOnce(t *testing.T) {
+	simulate(t, withBrake, func(r *rig) {
+		p := r.twoPools()
+		p.breakPool()
+		p.runUntil("the pods are bound", 7*time.Minute, p.allBound)
+		p.limit(fallback, corev1.ResourceCPU, "16")
+		p.addPods(4, pod{})
+		p.untilReleased(time.Minute)
+		p.run(5 * time.Minute)
+		p.limit(fallback, corev1.ResourceCPU, "100")
+		p.runUntil("the pods are bound", 5*time.Minute, p.allBound)
+		if applied := p.wantTold(v1alpha1.EventBrakeApplied, 2); applied[0].Type != corev1.EventTypeWarning || applied[1].Type != corev1.EventTypeNormal {
+			r.t.Errorf("the brakes were told of as %s and %s", applied[0].Type, applied[1].Type)
+		}
+	})
+}
+
+func TestASteadyStreamOfPodsKeepsTheBrakeOn(t *testing.T) {
+	simulate(t, withBrake, func(r *rig) {
+		p := r.twoPools()
+		p.breakPool()
+		p.untilBraked(3 * time.Minute)
+		for range 40 {
+			p.addPods(1, pod{})
+			p.run(25 * time.Second)
+		}
+		p.wantTold(v1alpha1.EventBrakeReleased, 0)
+	})
+}
+
+// Nothing that can be read beforehand shows these, so the brake has to find them out.
+func TestAPlaceThatOnlySeemsToWorkDoesNoHarm(t *testing.T) {
+	doomed := boot{machine: badFlag}
+	for name, play := range map[string]func(m *metered){
+		"the other pool is broken for good": func(m *metered) {
+			m.boots[preferred] = brokenFor(10*time.Minute, doomed)
+			m.fallbackBoots(doomed)
+			m.addPods(10, pod{})
+		},
+		"both pools heal at once": func(m *metered) {
+			m.boots[preferred], m.boots[fallback] = refusedFor(9*time.Minute), refusedFor(9*time.Minute)
+			m.addPods(10, pod{})
+		},
+		"the other pool takes ten minutes": func(m *metered) {
+			m.boots[preferred] = refusedFor(8 * time.Minute)
+			m.fallbackBoots(takesTenMinutes)
+			m.addPods(10, pod{})
+		},
+		"the pods' volumes are in other zones": func(m *metered) {
+			m.keepFallbackInZone0()
+			m.boots[preferred] = brokenFor(10*time.Minute, doomed)
+			m.addPods(3, pod{volumeZone: "zone-1"})
+			m.addPods(3, pod{volumeZone: "zone-2"})
+		},
+		"a pod with a volume comes amid others, after the fix": func(m *metered) {
+			m.keepFallbackInZone0()
+			m.boots[preferred] = brokenFor(20*time.Minute, doomed)
+			m.addPods(4, pod{})
+			m.run(22 * time.Minute)
+			m.addPods(1, pod{volumeZone: "zone-2"})
+			late := m.provisioner.pods[len(m.provisioner.pods)-1]
+			for range 10 {
+				m.addPods(1, pod{})
+				m.run(30 * time.Second)
+			}
+			if waited := late.bound.Sub(late.created); late.bound.IsZero() || waited > joins.ready+2*time.Minute {
+				m.t.Errorf("the pod with a volume waited %v", waited)
+			}
+		},
+		"the fault heals as the claims are moved": func(m *metered) {
+			m.boots[preferred] = refusedFor(9 * time.Minute)
+			m.addPods(10, pod{})
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			wantNoHarm(t, func(m *metered) {
+				m.withNodes(2, pod{})
+				play(m)
+				m.run(40 * time.Minute)
+			})
+		})
+	}
+}
+
+func TestAClaimThatMayHealIsNotTradedForASlowerNode(t *testing.T) {
+	for cause, c := range map[string]struct {
+		machine
+		moved int
+	}{"may heal": {refused, 0}, "is final": {badFlag, 4}} {
+		braking(t, "its cause "+cause, func(p *provisioner) {
+			p.fallbackBoots(boot{machine: slow, registers: 100 * time.Second, ready: 3 * time.Minute})
+			p.withNodes(1, pod{pool: fallback})
+			p.withNodes(2, pod{})
+			p.nowBoots(boot{machine: c.machine})
+			p.addPods(4, pod{})
+			p.run(14 * time.Minute)
+			if moved := p.vms[fallback] - 1; !p.braked() || moved != c.moved {
+				p.t.Errorf("the pool is braked: %v; %d pods were moved", p.braked(), moved)
+			}
+		})
+	}
+}
+
+func TestOneBrokenTypeIsNoOutageEvenWithAPlace(t *testing.T) {
+	simulate(t, withBrake, func(r *rig) {
+		p := r.twoPools()
+		p.wantNoChanges()
+		p.withNodes(3, pod{instanceType: "type-0"})
+		p.nowBoots(boot{machine: badFlag})
+		p.addPods(4, pod{instanceType: "type-1"})
+		p.run(20 * time.Minute)
+		p.firstPage()
+	})
+}
+
+func TestNoCanaryGoesInAPoolThatIsAtItsLimit(t *testing.T) {
+	simulate(t, withBrake, func(r *rig) {
+		p := r.twoPools()
+		p.breakPool()
+		p.untilBraked(3 * time.Minute)
+		p.limit(preferred, "nodes", "2")
+		p.run(40 * time.Minute)
+		p.wantTold(v1alpha1.EventBrakeCanarySent, 0)
+		p.limit(preferred, "nodes", "3")
+		p.run(tick)
+		p.wantTold(v1alpha1.EventBrakeCanarySent, 1)
+	})
+}
