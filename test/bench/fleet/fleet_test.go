@@ -2,24 +2,14 @@
 package fleet
 
 import (
-	"context"
 	"fmt"
-	"os"
-	"regexp"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
 
 	"golang.org/x/sync/errgroup"
-	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/api/resource"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/watch"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/apis/v1alpha1"
@@ -33,12 +23,14 @@ import (
 const (
 	commandTime = 20 * time.Second
 	stuckAfter  = 2 * time.Minute
-	writers     = 8
+	// startTime is what the controller is given to start in an empty cluster.
+	startTime = 10 * time.Second
+	writers   = 8
 )
 
 var (
-	nodeClaimList = schema.GroupVersionKind{Group: "karpenter.sh", Version: "v1", Kind: "NodeClaimList"}
-	machineList   = schema.GroupVersionKind{Group: "cluster.x-k8s.io", Version: "v1beta2", Kind: "MachineList"}
+	nodeClaimList = schema.GroupVersionResource{Group: "karpenter.sh", Version: "v1", Resource: "nodeclaims"}
+	machineList   = schema.GroupVersionResource{Group: "cluster.x-k8s.io", Version: "v1beta2", Resource: "machines"}
 )
 
 // cause is how the nodes of one cohort are broken.
@@ -59,7 +51,7 @@ var causes = []cause{
 func BenchmarkOutage(b *testing.B) {
 	binary, err := world.Build(b.Context(), b.TempDir())
 	must(b, err)
-	for _, size := range []struct{ claims, stuck int }{{1, 1}, {500, 100}, {5000, 1000}, {20000, 2000}} {
+	for _, size := range []struct{ claims, stuck int }{{1, 1}, {500, 100}, {4000, 2000}, {20000, 10000}} {
 		b.Run(fmt.Sprintf("claims=%d", size.claims), func(b *testing.B) {
 			for b.Loop() {
 				measureClaims(b, binary, size.claims, size.stuck)
@@ -87,13 +79,20 @@ func measureClaims(b *testing.B, binary string, claims, stuck int) {
 		must(b, w.Client.Create(ctx, pool))
 		pools = append(pools, pool)
 	}
+	began := time.Now()
 	inParallel(b, claims-stuck, func(i int) error { return addHealthy(ctx, w.Client, pools[i%len(pools)], i) })
+	made := make([]*karpv1.NodeClaim, stuck)
+	inParallel(b, stuck, func(i int) error {
+		made[i] = newClaim(pools[i%len(pools)], stuckName(i), i)
+		return w.Client.Create(ctx, made[i])
+	})
 
-	// The stuck claims are stamped so that they fall due once all are written and the controller has started.
-	due := time.Now().Add(15*time.Second + time.Duration(stuck)*75*time.Millisecond).Truncate(time.Second)
+	// The stuck claims are stamped so that they fall due once all are launched and the controller has started.
+	perWrite := time.Since(began) / time.Duration(3*(claims-stuck)+stuck)
+	due := time.Now().Add(startTime + time.Duration(stuck+claims/2)*perWrite*5/4).Truncate(time.Second)
 	inParallel(b, stuck, func(i int) error {
 		providerID := w.Azure.Add(azureemulator.VM{Name: stuckName(i), Node: trees[i%len(trees)]})
-		return addStuck(ctx, w.Client, pools[i%len(pools)], i, providerID, due.Add(-stuckAfter))
+		return launch(ctx, w.Client, made[i], providerID, "", due.Add(-stuckAfter))
 	})
 	measure(b, w, nodeClaimList, stuck, due)
 }
@@ -130,22 +129,28 @@ func brokenNodes(b *testing.B, w *world.World) (trees []*nodetree.Tree) {
 }
 
 // measure starts the controller, and reports what it takes to give each stuck object its verdict.
-func measure(b *testing.B, w *world.World, list schema.GroupVersionKind, stuck int, due time.Time) {
+func measure(b *testing.B, w *world.World, list schema.GroupVersionResource, stuck int, due time.Time) {
 	want := map[string]v1alpha1.Reason{}
 	for i := range stuck {
 		want[stuckName(i)] = causes[i%len(causes)].reason
 	}
 	w.Azure.SetCommandDuration(commandTime)
-	changes := watchAll(b, w.Client, list)
-	defer changes.Stop()
+	changes := watchAll(b, w, list)
+	defer changes.Close()
 	doctor, err := w.StartDoctor(b.Context())
 	must(b, err)
 	if late := time.Since(due); late > 0 {
 		b.Logf("the controller was ready %v after the claims fell due, which counts against it", late)
 	}
 
+	time.Sleep(time.Until(due))
+	before := readUsage(b, w, doctor)
+
 	right := awaitVerdicts(b, changes, want)
 	took := time.Since(due)
+	used := readUsage(b, w, doctor)
+	b.ReportMetric(used.controller-before.controller, "controller-cpu-s")
+	b.ReportMetric(used.apiServer-before.apiServer, "apiserver-cpu-s")
 	healthyCalls := 0
 	for _, request := range w.Azure.Requests() {
 		if strings.HasPrefix(request.Machine, "healthy-") {
@@ -166,62 +171,6 @@ func measure(b *testing.B, w *world.World, list schema.GroupVersionKind, stuck i
 			b.Errorf("it took %.0f MiB, and the chart's limit is %s", peak, text)
 		}
 	}
-}
-
-func watchAll(b *testing.B, c client.WithWatch, list schema.GroupVersionKind) watch.Interface {
-	var one unstructured.UnstructuredList
-	one.SetGroupVersionKind(list)
-	must(b, c.List(b.Context(), &one, client.Limit(1)))
-	changes, err := c.Watch(b.Context(), &one, &client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: one.GetResourceVersion()}})
-	must(b, err)
-	return changes
-}
-
-// awaitVerdicts waits for each claim's first verdict, and counts the right ones.
-func awaitVerdicts(b *testing.B, changes watch.Interface, want map[string]v1alpha1.Reason) (right int) {
-	ctx, cancel := context.WithTimeout(b.Context(), 10*time.Minute)
-	defer cancel()
-	context.AfterFunc(ctx, changes.Stop)
-	for change := range changes.ResultChan() {
-		object, ok := change.Object.(*unstructured.Unstructured)
-		if !ok || change.Type == watch.Error {
-			b.Fatalf("the watch failed: %v", change.Object)
-		}
-		var claim struct {
-			metav1.ObjectMeta `json:"metadata"`
-
-			Status struct {
-				Conditions []metav1.Condition `json:"conditions"`
-			} `json:"status"`
-		}
-		must(b, runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &claim))
-		verdict := meta.FindStatusCondition(claim.Status.Conditions, v1alpha1.ConditionDiagnosed)
-		reason, awaited := want[claim.Name]
-		if !awaited || verdict == nil || verdict.Status == metav1.ConditionUnknown {
-			continue
-		}
-		if verdict.Status == metav1.ConditionTrue && verdict.Reason == string(reason) {
-			right++
-		} else {
-			b.Errorf("%s is %s, want %s", claim.Name, verdict.Reason, reason)
-		}
-		if delete(want, claim.Name); len(want) == 0 {
-			return right
-		}
-	}
-	b.Fatalf("%d claims got no verdict", len(want))
-	return right
-}
-
-// peakMiB is the most memory that a process has had resident. Only Linux tells.
-func peakMiB(pid int) (float64, bool) {
-	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
-	found := regexp.MustCompile(`VmHWM:\s+(\d+) kB`).FindSubmatch(status)
-	if found == nil {
-		return 0, false
-	}
-	kib, err := strconv.ParseFloat(string(found[1]), 64)
-	return kib / 1024, err == nil
 }
 
 func inParallel(b *testing.B, n int, do func(i int) error) {

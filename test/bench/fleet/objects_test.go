@@ -2,6 +2,7 @@ package fleet
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"time"
@@ -42,10 +43,8 @@ func newClaim(pool *karpv1.NodePool, name string, i int) *karpv1.NodeClaim {
 	return claim
 }
 
-func create(ctx context.Context, c client.Client, claim *karpv1.NodeClaim, providerID, nodeName string, at time.Time) error {
-	if err := c.Create(ctx, claim); err != nil {
-		return err
-	}
+// launch writes a claim's status. One without a node is stuck.
+func launch(ctx context.Context, c client.Client, claim *karpv1.NodeClaim, providerID, nodeName string, at time.Time) error {
 	claim.Status = karpv1.NodeClaimStatus{
 		ProviderID: providerID, NodeName: nodeName, Capacity: capacity, Allocatable: capacity,
 		ImageID: "/CommunityGalleries/demo/images/2204gen2containerd/versions/202612.01.0",
@@ -58,10 +57,6 @@ func create(ctx context.Context, c client.Client, claim *karpv1.NodeClaim, provi
 		claim.Status.Conditions = append(claim.Status.Conditions, condition)
 	}
 	return c.Status().Update(ctx, claim)
-}
-
-func addStuck(ctx context.Context, c client.Client, pool *karpv1.NodePool, i int, providerID string, launched time.Time) error {
-	return create(ctx, c, newClaim(pool, stuckName(i), i), providerID, "", launched)
 }
 
 func addHealthy(ctx context.Context, c client.Client, pool *karpv1.NodePool, i int) error {
@@ -79,8 +74,8 @@ func addHealthy(ctx context.Context, c client.Client, pool *karpv1.NodePool, i i
 		image := fmt.Sprintf("registry.example.com/platform/image-%d", n)
 		node.Status.Images = append(node.Status.Images, corev1.ContainerImage{Names: []string{image + ":v1", fmt.Sprintf("%s@sha256:%064d", image, n)}})
 	}
-	if err := c.Create(ctx, node); err != nil {
+	if err := errors.Join(c.Create(ctx, node), c.Create(ctx, claim)); err != nil {
 		return err
 	}
-	return create(ctx, c, claim, providerID, name, time.Now().Add(-time.Hour))
+	return launch(ctx, c, claim, providerID, name, time.Now().Add(-time.Hour))
 }
