@@ -1,10 +1,5 @@
 package sampling
 
-import (
-	"slices"
-	"time"
-)
-
 // Priority is how much a command would teach. Its value is the percentage of the hourly
 // budget that it may fill, so that what teaches little leaves room for the next outage.
 type Priority int
@@ -21,35 +16,48 @@ const (
 	First Priority = 100
 )
 
-// Budget caps the commands of any one hour.
+// Budget is what is left of the hour's commands.
 type Budget struct {
-	PerHour int
-	sent    []time.Time
+	// Spent counts the commands of the last hour, of at most PerHour.
+	Spent, PerHour int
+	// Rationed is set while commands cannot be recorded for the next leader. Only Ration more may then be sent for now.
+	Rationed bool
+	Ration   int
 }
 
-// Spent counts the commands of the last hour.
-func (b *Budget) Spent(now time.Time) int {
-	expired, _ := slices.BinarySearchFunc(b.sent, now.Add(-time.Hour+1), time.Time.Compare)
-	return len(b.sent) - expired
-}
-
-// Spend takes one command out of the budget.
-func (b *Budget) Spend(now time.Time) {
-	b.sent = append(b.sent[len(b.sent)-b.Spent(now):], now)
-}
-
-// Refund gives back a command that was not sent after all.
-func (b *Budget) Refund(spentAt time.Time) {
-	if i := slices.IndexFunc(b.sent, spentAt.Equal); i >= 0 {
-		b.sent = slices.Delete(b.sent, i, i+1)
+// Shortage is the limit that keeps a command of this priority from being sent, or NoLimit.
+func (b Budget) Shortage(priority Priority) Limit {
+	switch {
+	case b.Spent >= (b.PerHour*int(priority)+99)/100:
+		return HourlyLimit
+	case b.Rationed && b.Ration <= 0:
+		return RationLimit
+	default:
+		return NoLimit
 	}
 }
 
-// Affords is whether a command of this priority may be sent.
-func (b *Budget) Affords(priority Priority, now time.Time) bool {
-	return b.Spent(now) < b.limit(priority)
-}
+// Limit is a bound on commands that an operator can lift.
+type Limit int
 
-func (b *Budget) limit(priority Priority) int {
-	return (b.PerHour*int(priority) + 99) / 100
+// The limits. Where several apply, the last is the one to name.
+const (
+	NoLimit Limit = iota
+	ConcurrentLimit
+	RationLimit
+	HourlyLimit
+)
+
+// String says what ran out, and how to get more.
+func (l Limit) String() string {
+	switch l {
+	case HourlyLimit:
+		return "this hour's commands are spent, or kept for new outages; raise --max-commands-per-hour to read more machines"
+	case RationLimit:
+		return "few commands are sent while they cannot be counted in the ConfigMap nodeclaim-doctor-commands; the controller's log says why it cannot be written"
+	case ConcurrentLimit:
+		return "too many other machines were being read; raise --max-concurrent-commands to read more at once"
+	default:
+		return "the machines that were read in its place gave no answer that holds for it"
+	}
 }

@@ -9,13 +9,8 @@ import (
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/apis/v1alpha1"
 )
 
-const (
-	// sampleLasts is how long a machine that is gone still speaks for its cohort.
-	sampleLasts = time.Hour
-	// A cohort's usual time to join is told from its last joinsKept joins, once it has quorum of them, for joinsLast.
-	joinsKept = 20
-	joinsLast = 24 * time.Hour
-)
+// sampleLasts is how long a machine that is gone, or has joined, still speaks for its cohort.
+const sampleLasts = time.Hour
 
 // CohortKey is what subjects must share for one to speak for another.
 type CohortKey struct {
@@ -47,10 +42,8 @@ type Cohort struct {
 	departed []*Target
 	// joined is when a member last got its node, in each scope.
 	joined map[scope]time.Time
-	// joinTimes are how long the latest healthy members took, oldest first.
-	joinTimes []time.Duration
-	// lastCommand is when a command last ran on a member, and lastCause when a member last showed a cause.
-	lastCommand, lastCause time.Time
+	// lastCommand is when a command last ran on a member.
+	lastCommand time.Time
 }
 
 // NewCohort returns an empty Cohort.
@@ -76,10 +69,6 @@ func (t *Target) Leave(joined bool, now time.Time) {
 		}
 		// The fault of those that are gone may have been mended.
 		c.departed = nil
-		// A join that a fault held up says nothing about the usual time.
-		if t.Subject.Launched.After(c.lastCause) {
-			c.joinTimes = append(c.joinTimes[max(0, len(c.joinTimes)-joinsKept+1):], now.Sub(t.Subject.Launched))
-		}
 	case t.hasCause() && t.isSample():
 		// Its evidence is large, and no longer needed.
 		own := *t.outcome.own
@@ -95,20 +84,10 @@ func (t *Target) Leave(joined bool, now time.Time) {
 // Expire drops what is too old to go by, and reports whether nothing is left.
 func (c *Cohort) Expire(now time.Time) (empty bool) {
 	c.departed = slices.DeleteFunc(c.departed, func(t *Target) bool { return now.Sub(t.readAt) > sampleLasts })
-	return len(c.members)+len(c.departed) == 0 && now.Sub(c.lastCommand) > sampleLasts && now.Sub(c.lastJoin()) > joinsLast
+	return len(c.members)+len(c.departed) == 0 && now.Sub(c.lastCommand) > sampleLasts && now.Sub(c.lastJoin()) > sampleLasts
 }
 
 func (c *Cohort) lastJoin() time.Time { return c.joined[scope{}] }
-
-// usualTime is how long a healthy member may take to join, or zero. One very late node does not move it.
-func (c *Cohort) usualTime() time.Duration {
-	n := len(c.joinTimes)
-	if n < quorum {
-		return 0
-	}
-	sorted := slices.Sorted(slices.Values(c.joinTimes))
-	return min(sorted[n-1-n/10]*11/10, sorted[n/2]*3/2)
-}
 
 // targets are the members, and those that are gone unless a machine launched after them differs.
 func (c *Cohort) targets() []*Target {

@@ -12,7 +12,6 @@ type group struct {
 	// undecided are the members that are stuck, and have no verdict of their own.
 	undecided []*Target
 	samples   map[scope]*sample
-	usualTime map[*Cohort]time.Duration
 	// first is the priority of a read while the group knows nothing.
 	first Priority
 	// oneAtATime is set where one read is likely to be enough.
@@ -28,9 +27,8 @@ type group struct {
 }
 
 func (p *planner) newGroup(cohorts ...cohortView) *group {
-	g := &group{samples: map[scope]*sample{}, usualTime: map[*Cohort]time.Duration{}, first: First}
+	g := &group{samples: map[scope]*sample{}, first: First}
 	for _, v := range cohorts {
-		g.usualTime[v.Cohort] = v.usualTime()
 		for _, t := range v.targets {
 			g.add(t, p.reading(t), p.Now)
 		}
@@ -59,7 +57,7 @@ func (g *group) add(t *Target, reading bool, now time.Time) {
 		g.stateReads++
 	}
 	if t.State == NotStuck || t.State == Stuck {
-		g.dueSoon = g.dueSoon || times.Later(t.Subject.Due, g.lateAt(t)).Sub(now) <= firstWave
+		g.dueSoon = g.dueSoon || times.Later(t.Subject.Due, t.lateAt()).Sub(now) <= firstWave
 	}
 	if !t.undecided() {
 		return
@@ -72,14 +70,9 @@ func (g *group) add(t *Target, reading bool, now time.Time) {
 
 func (g *group) whole() *sample { return g.samples[scope{}] }
 
-// lateAt is when a member has taken longer than its cohort's healthy members do. It does not put off the last look.
-func (g *group) lateAt(t *Target) time.Time {
-	return times.Earlier(t.Subject.Launched.Add(g.usualTime[t.cohort]), t.lastLook())
-}
-
 // usuallySlow is whether a member is not worth a command yet.
 func (g *group) usuallySlow(t *Target, now time.Time) bool {
-	return now.Before(g.lateAt(t)) && !g.whole().showsCause
+	return now.Before(t.lateAt()) && !g.whole().showsCause
 }
 
 // sampleFor is the widest sample that can speak for a member. There is none

@@ -14,36 +14,17 @@ import (
 // By then it would have joined if the fault had been mended.
 const presumeAfter = 5 * time.Minute
 
-// limit is a bound on commands that an operator can raise.
-type limit int
-
-const (
-	noLimit limit = iota
-	concurrentLimit
-	hourlyLimit
-)
-
 // These verdicts are shared, so that an Outcome that has not changed compares equal.
 var (
 	usuallySlow = verdict.UsuallySlow()
-	outOfBudget = verdict.Blocked(hourlyLimit.String())
+	outOfBudget = verdict.Blocked(HourlyLimit.String())
+	outOfRation = verdict.Blocked(RationLimit.String())
 )
 
-func (l limit) String() string {
-	switch l {
-	case hourlyLimit:
-		return "this hour's commands are spent, or kept for new outages; raise --max-commands-per-hour to read more machines"
-	case concurrentLimit:
-		return "too many other machines were being read; raise --max-concurrent-commands to read more at once"
-	default:
-		return "the machines that were read in its place gave no answer that holds for it"
-	}
-}
-
 // decide is what a member without a verdict of its own is told.
-func (g *group) decide(t *Target, shortOf limit, now time.Time) Outcome {
+func (g *group) decide(t *Target, shortOf Limit, now time.Time) Outcome {
 	o, timeIsUp := t.outcome, !now.Before(t.VerdictBy())
-	if shortOf != noLimit {
+	if shortOf != NoLimit {
 		o.shortOf = shortOf
 	}
 	// What was read from a machine outranks what was inferred for it.
@@ -81,12 +62,12 @@ func (g *group) basisFor(t *Target, s *sample, now time.Time) (verdict.Basis, bo
 	case !lastLaunch(s.settled).Before(t.Subject.Launched):
 		return verdict.Inferred, true
 	default:
-		return verdict.Presumed, !now.Before(g.presumedAt(t))
+		return verdict.Presumed, !now.Before(t.presumedAt())
 	}
 }
 
-func (g *group) presumedAt(t *Target) time.Time {
-	return t.Subject.Launched.Add(max(t.Subject.Scaled(presumeAfter), g.usualTime[t.cohort]))
+func (t *Target) presumedAt() time.Time {
+	return t.Subject.Launched.Add(max(t.Subject.Scaled(presumeAfter), t.Subject.Usual.Late()))
 }
 
 // contradicts is whether a machine that was read casts doubt on what a member was told.
@@ -108,8 +89,10 @@ func (g *group) interim(t *Target, s *sample, o Outcome, now time.Time) *verdict
 		return attribute(verdict.InProgress(s.read[0].best.Finding), s.read[:1], verdict.Inferred)
 	case g.usuallySlow(t, now):
 		return usuallySlow
-	case o.shortOf == hourlyLimit:
+	case o.shortOf == HourlyLimit:
 		return outOfBudget
+	case o.shortOf == RationLimit:
+		return outOfRation
 	default:
 		return nil
 	}
@@ -122,11 +105,11 @@ func (g *group) concludeTried(t *Target, now time.Time) *verdict.Verdict {
 		// Whether it still makes progress is better told by the latest read of its like.
 		v.Finding.Outlook.Moving = s.read[0].best.Finding.Outlook.Moving
 	}
-	return g.excuseIfUsual(t, v, now)
+	return t.excuseIfUsual(v, now)
 }
 
 // concludeUntried is the last word on a member whose machine was never tried.
-func (g *group) concludeUntried(t *Target, shortOf limit, now time.Time) *verdict.Verdict {
+func (g *group) concludeUntried(t *Target, shortOf Limit, now time.Time) *verdict.Verdict {
 	if s := g.sampleFor(t, true); s != nil {
 		if s.hasConsensus(t) {
 			return inferFrom(t, s.settled, verdict.Presumed)
@@ -134,7 +117,7 @@ func (g *group) concludeUntried(t *Target, shortOf limit, now time.Time) *verdic
 		tried := slices.DeleteFunc(slices.Clone(s.counted), func(other *Target) bool { return other.latest == nil })
 		if len(tried) > 0 && !tried[0].hasCause() {
 			if v := tried[0].conclusion(); v.Status == metav1.ConditionFalse {
-				return g.excuseIfUsual(t, attribute(v, tried, verdict.Inferred), now)
+				return t.excuseIfUsual(attribute(v, tried, verdict.Inferred), now)
 			}
 		}
 	}
@@ -143,12 +126,12 @@ func (g *group) concludeUntried(t *Target, shortOf limit, now time.Time) *verdic
 		// The machines that were tried have given their Warnings.
 		v.Basis = verdict.Inferred
 	}
-	return g.excuseIfUsual(t, v, now)
+	return t.excuseIfUsual(v, now)
 }
 
 // excuseIfUsual takes a member with no cause to be making progress, while it is no slower than healthy ones are.
-func (g *group) excuseIfUsual(t *Target, v *verdict.Verdict, now time.Time) *verdict.Verdict {
-	if v.Status == metav1.ConditionFalse && now.Sub(t.Subject.Launched) < g.usualTime[t.cohort] {
+func (t *Target) excuseIfUsual(v *verdict.Verdict, now time.Time) *verdict.Verdict {
+	if v.Status == metav1.ConditionFalse && now.Sub(t.Subject.Launched) < t.Subject.Usual.Late() {
 		v.Finding.Outlook.Moving = true
 	}
 	return v

@@ -40,8 +40,8 @@ type planner struct {
 	Situation
 	families map[CohortKey][]*Cohort
 	planned  map[*Target]bool
-	// spent counts this hour's commands, and routine the Routine reads under way. Both include what is planned.
-	spent, routine int
+	// routine counts the Routine reads under way. Like Running and Budget, it includes what is planned.
+	routine int
 }
 
 // candidate is a read that is wanted.
@@ -53,7 +53,7 @@ type candidate struct {
 
 // MakePlan picks the machines to read, and says what the others are told. It changes nothing.
 func MakePlan(situation Situation) Plan {
-	p := planner{Situation: situation, families: map[CohortKey][]*Cohort{}, planned: map[*Target]bool{}, spent: situation.Budget.Spent(situation.Now)}
+	p := planner{Situation: situation, families: map[CohortKey][]*Cohort{}, planned: map[*Target]bool{}}
 	for key, c := range p.Cohorts {
 		p.families[key.family()] = append(p.families[key.family()], c)
 		for t := range c.members {
@@ -74,7 +74,8 @@ func MakePlan(situation Situation) Plan {
 		p.planned[best.Target] = true
 		p.Running++
 		if !best.StateOnly {
-			p.spent++
+			p.Budget.Spent++
+			p.Budget.Ration--
 		}
 		if best.Priority == Routine {
 			p.routine++
@@ -84,7 +85,7 @@ func MakePlan(situation Situation) Plan {
 
 func (p *planner) reading(t *Target) bool { return t.State == Reading || p.planned[t] }
 
-func (p *planner) affords(priority Priority) bool { return p.spent < p.Budget.limit(priority) }
+func (p *planner) affords(priority Priority) bool { return p.Budget.Shortage(priority) == NoLimit }
 
 func (p *planner) groups() (all []*group) {
 	for _, cohorts := range p.families {
@@ -94,7 +95,7 @@ func (p *planner) groups() (all []*group) {
 }
 
 // pick is the read to start next, if any can be, and the limit that holds up each of those that cannot.
-func (p *planner) pick(groups []*group) (best *candidate, shortOf map[*Target]limit) {
+func (p *planner) pick(groups []*group) (best *candidate, shortOf map[*Target]Limit) {
 	// Routine reads leave a place for each group that is about to need its first, and a fifth for what cannot be foreseen.
 	reserved := 0
 	for _, g := range groups {
@@ -105,7 +106,7 @@ func (p *planner) pick(groups []*group) (best *candidate, shortOf map[*Target]li
 	free := p.MaxConcurrent - p.Running
 	roomForRoutine := free > reserved && p.routine < p.MaxConcurrent-p.MaxConcurrent/5
 
-	shortOf = map[*Target]limit{}
+	shortOf = map[*Target]Limit{}
 	for _, g := range groups {
 		var next *candidate
 		for _, t := range g.undecided {
@@ -116,15 +117,15 @@ func (p *planner) pick(groups []*group) (best *candidate, shortOf map[*Target]li
 			if c.Priority == 0 {
 				continue
 			}
-			if !p.affords(c.Priority) {
-				shortOf[t] = hourlyLimit
+			if limit := p.Budget.Shortage(c.Priority); limit != NoLimit {
+				shortOf[t] = limit
 				if !g.wantsState(t) {
 					continue
 				}
 				c.Priority, c.StateOnly = Routine, true
 			}
 			if free <= 0 || (c.Priority == Routine && !roomForRoutine && !t.inLastLook(p.Now)) {
-				shortOf[t] = max(shortOf[t], concurrentLimit)
+				shortOf[t] = max(shortOf[t], ConcurrentLimit)
 				continue
 			}
 			c.novelty = g.novelty(t)
@@ -150,13 +151,13 @@ func byDeadline(a, b *candidate) int {
 	return cmp.Or(a.Target.Subject.Deadline.Compare(b.Target.Subject.Deadline), byLaunch(a.Target, b.Target))
 }
 
-func (p *planner) decide(groups []*group, shortOf map[*Target]limit, plan *Plan) {
+func (p *planner) decide(groups []*group, shortOf map[*Target]Limit, plan *Plan) {
 	for _, g := range groups {
 		for _, t := range g.undecided {
 			if outcome := g.decide(t, shortOf[t], p.Now); outcome != t.outcome {
 				plan.Outcomes[t] = outcome
 			}
-			for _, at := range []time.Time{t.nextRead, t.lastLook(), t.VerdictBy(), g.whole().staleAt(t), g.lateAt(t), g.presumedAt(t)} {
+			for _, at := range []time.Time{t.nextRead, t.lastLook(), t.VerdictBy(), g.whole().staleAt(t), t.lateAt(), t.presumedAt()} {
 				if at.After(p.Now) {
 					plan.Next = times.Earlier(plan.Next, at)
 				}

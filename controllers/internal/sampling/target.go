@@ -74,7 +74,7 @@ type Outcome struct {
 	// own is final. inferred may be corrected. interim says what the search waits for.
 	own, inferred, interim *verdict.Verdict
 	// shortOf is the limit that last kept a wanted read from starting.
-	shortOf limit
+	shortOf Limit
 }
 
 // Verdict is what there is to say of a stuck target now.
@@ -99,7 +99,7 @@ func (t *Target) Verdict() verdict.Verdict {
 
 // LastWord is the verdict on a stuck target that will not be read again. It is nil if its machine was never read.
 func (t *Target) LastWord() *verdict.Verdict {
-	if t.latest == nil || t.State == NotStuck || t.State == Explained {
+	if t.latest == nil {
 		return nil
 	}
 	if v := t.Verdict(); v.Reached() {
@@ -192,9 +192,6 @@ func (t *Target) remember(result *collect.Result, now time.Time) {
 	if result.CommandSent {
 		t.cohort.lastCommand = now
 	}
-	if t.showsCause() && !t.speaksOnlyForItself() {
-		t.cohort.lastCause = now
-	}
 }
 
 // VerdictBy is the end of the last look. A subject that is first seen late still gets one.
@@ -207,6 +204,11 @@ func (t *Target) VerdictBy() time.Time {
 }
 
 func (t *Target) lastLook() time.Time { return t.VerdictBy().Add(-t.Subject.LookTime()) }
+
+// lateAt is when the target has taken longer than its pool's healthy nodes do. It does not put off the last look.
+func (t *Target) lateAt() time.Time {
+	return times.Earlier(t.Subject.Launched.Add(t.Subject.Usual.Late()), t.lastLook())
+}
 
 func (t *Target) inLastLook(now time.Time) bool { return !now.Before(t.lastLook()) }
 

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/collect"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/sampling"
@@ -15,37 +14,53 @@ import (
 // Probe runs the script on a machine that is not stuck, and waits for it. It has the lowest priority in the budget,
 // and is Throttled when that or the limit on concurrent commands holds it back.
 func (s *Scheduler) Probe(ctx context.Context, target cloud.Target) (*evidence.Bundle, error) {
-	booked, err := s.book()
-	if err != nil {
-		return nil, &cloud.Error{Problem: cloud.Throttled, Message: err.Error()}
+	var found *evidence.Bundle
+	done := make(chan error, 1)
+	s.post(func(p *planner) {
+		if err := p.roomForProbe(); err != nil {
+			done <- throttled(err.Error())
+			return
+		}
+		booked := p.commands.book(1)[0]
+		p.running++
+		p.planSoon()
+		p.background.Go(func() {
+			ctx, cancel := context.WithTimeout(ctx, readTimeout)
+			defer cancel()
+			var err error
+			if limit := booked.await(ctx); limit != sampling.NoLimit {
+				err = throttled(limit.String())
+			} else {
+				found, err = s.CloudOf(target).Probe(ctx, target)
+			}
+			p.commands.settle(booked, collect.MayHaveRun(err))
+			s.post(func(p *planner) {
+				p.running--
+				p.planSoon()
+			})
+			done <- err
+		})
+	})
+	select {
+	case err := <-done:
+		return found, err
+	case <-ctx.Done():
+		return nil, ctx.Err()
 	}
-	ctx, cancel := context.WithTimeout(ctx, readTimeout)
-	defer cancel()
-	found, err := s.CloudOf(target).Probe(ctx, target)
-
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.running--
-	if !collect.MayHaveRun(err) {
-		s.budget.Refund(booked)
-	}
-	s.signal()
-	return found, err
 }
 
-func (s *Scheduler) book() (time.Time, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	now := time.Now()
-	switch {
-	case !s.budget.Affords(sampling.Routine, now):
-		return now, fmt.Errorf("%d of the %d commands that --max-commands-per-hour allows were sent in the last hour, "+
-			"and the rest are kept for stuck machines; ask again later", s.budget.Spent(now), s.budget.PerHour)
-	case s.running >= s.options.MaxConcurrent:
-		return now, errors.New("as many stuck machines are being read as --max-concurrent-commands allows; ask again later")
+func (p *planner) roomForProbe() error {
+	budget := p.commands.budget()
+	switch limit := budget.Shortage(sampling.Routine); {
+	case limit == sampling.HourlyLimit:
+		return fmt.Errorf("%d of the %d commands that --max-commands-per-hour allows were sent in the last hour, "+
+			"and the rest are kept for stuck machines; ask again later", budget.Spent, budget.PerHour)
+	case limit != sampling.NoLimit:
+		return errors.New(limit.String())
+	case p.running >= p.options.MaxConcurrent:
+		return errors.New("as many stuck machines are being read as --max-concurrent-commands allows; ask again later")
 	}
-	s.running++
-	s.budget.Spend(now)
-	s.signal()
-	return now, nil
+	return nil
 }
+
+func throttled(why string) error { return &cloud.Error{Problem: cloud.Throttled, Message: why} }

@@ -1,9 +1,10 @@
-// Package scheduling runs the reads that sampling asks for, in the background. It writes nothing to the cluster.
+// Package scheduling runs the reads that sampling asks for, in the background. It writes only its count of commands to the cluster.
 package scheduling
 
 import (
-	"context"
+	"cmp"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -32,60 +33,66 @@ type Options struct {
 	Namespace string
 }
 
-// Scheduler holds all subjects that wait for their node. None of its methods waits for a call.
+// Scheduler holds all subjects that wait for their node. One goroutine, the planner, owns the cohorts.
+// Track, Verdict and Forget post their changes to it and read what it last published, so they never wait for a plan or a call.
 type Scheduler struct {
 	options Options
-	changed chan struct{}
+	// posted tells the planner that the inbox is not empty.
+	posted signal
+	// cohorts are the planner's alone.
+	cohorts map[sampling.CohortKey]*sampling.Cohort
 
 	mu      sync.Mutex
 	entries map[types.UID]*entry
-	cohorts map[sampling.CohortKey]*sampling.Cohort
-	budget  sampling.Budget
-	running int
+	inbox   []func(*planner)
 }
 
+// entry is one subject, as the reconciler and the planner share it.
 type entry struct {
-	*sampling.Target
-	wake func()
+	wake      func()
+	published atomic.Pointer[published]
+	// stuck is set while only its machine can tell the cause. Only the worker that reconciles the subject uses it.
+	stuck bool
+
+	// Only the planner uses the rest.
+	target *sampling.Target
 	// cancel is set until the goroutine of a read has ended.
-	cancel context.CancelFunc
+	cancel func()
+}
+
+// published is what there is to say of a subject now, and if it should go before another read.
+type published struct {
+	verdict  verdict.Verdict
+	lastWord *verdict.Verdict
 }
 
 // New returns a Scheduler. It reads no machine until it is started.
 func New(options Options) *Scheduler {
 	options.Metrics.CommandBudget.Set(float64(options.MaxCommandsPerHour))
-	return &Scheduler{
-		options: options,
-		changed: make(chan struct{}, 1),
-		entries: map[types.UID]*entry{},
-		cohorts: map[sampling.CohortKey]*sampling.Cohort{},
-		budget:  sampling.Budget{PerHour: options.MaxCommandsPerHour},
-	}
+	return &Scheduler{options: options, posted: newSignal(), cohorts: map[sampling.CohortKey]*sampling.Cohort{}, entries: map[types.UID]*entry{}}
 }
 
 // Track notes a subject that waits for its node, stuck or not. adopted is the verdict that an earlier leader
 // gave it, or nil. wake is called when its verdict may have changed, and must not block.
 func (s *Scheduler) Track(of *subject.Subject, traits subject.Traits, adopted *verdict.Verdict, wake func()) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	now := time.Now()
-	e, known := s.entries[of.Ref.UID]
-	if !known {
-		key := sampling.KeyOf(of, traits)
-		if s.cohorts[key] == nil {
-			s.cohorts[key] = sampling.NewCohort(key)
-		}
-		e = &entry{Target: s.cohorts[key].Add(traits, now), wake: wake}
+	latest := *of
+	latest.Object = nil
+	e := s.entry(of.Ref.UID)
+	if e == nil {
+		e = &entry{wake: wake}
+		e.published.Store(&published{verdict: *cmp.Or(adopted, verdict.Collecting())})
+		s.mu.Lock()
 		s.entries[of.Ref.UID] = e
+		s.mu.Unlock()
+		s.post(func(p *planner) { p.add(e, &latest, traits, adopted) })
 	}
-	e.Subject = *of
-	e.Subject.Object = nil
-	if !known && adopted != nil {
-		e.Adopt(adopted, now)
-	}
-	if !of.Stuck(now) {
-		e.stop(sampling.NotStuck)
-	}
+	due := of.Stuck(time.Now())
+	e.stuck = e.stuck && due
+	s.post(func(*planner) {
+		if e.target.Subject = latest; !due {
+			e.stop(sampling.NotStuck)
+		}
+	})
 }
 
 // Verdict gives the verdict on a stuck subject as things stand, and has its machine read if that could help.
@@ -95,20 +102,13 @@ func (s *Scheduler) Verdict(of *subject.Subject, cluster *evidence.Bundle) verdi
 	if of.Phase != subject.Registering {
 		return withoutMachine(of, finding, cluster)
 	}
-
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	e := s.entries[of.Ref.UID]
-	if collect.Conclusive(finding) {
-		e.stop(sampling.Explained)
+	e := s.entry(of.Ref.UID)
+	if e.stuck = !collect.Conclusive(finding); !e.stuck {
+		s.post(func(*planner) { e.stop(sampling.Explained) })
 		return *verdict.Found(finding, cluster)
 	}
-	e.Cluster = cluster
-	if (e.State == sampling.NotStuck || e.State == sampling.Explained) && e.cancel == nil {
-		e.State = sampling.Stuck
-		s.signal()
-	}
-	return e.Verdict()
+	s.post(func(p *planner) { p.markStuck(e, cluster) })
+	return e.published.Load().verdict
 }
 
 // withoutMachine is the verdict in the phases where the cluster's objects are all the evidence.
@@ -130,36 +130,50 @@ func withoutMachine(of *subject.Subject, finding diagnose.Finding, cluster *evid
 
 // Forget drops a subject that has joined or gone, and abandons any read of it. For a stuck subject that has gone,
 // it returns the last word from what was read so far. That is nil if its machine was never read, or it joined.
-func (s *Scheduler) Forget(uid types.UID, joined bool) (last *verdict.Verdict) {
+func (s *Scheduler) Forget(uid types.UID, joined bool) *verdict.Verdict {
 	s.mu.Lock()
-	defer s.mu.Unlock()
 	e := s.entries[uid]
+	delete(s.entries, uid)
+	s.mu.Unlock()
 	if e == nil {
 		return nil
 	}
-	if !joined {
-		last = e.LastWord()
+	s.post(func(p *planner) { p.remove(e, joined) })
+	if joined || !e.stuck {
+		return nil
 	}
-	e.stop(sampling.NotStuck)
-	e.Leave(joined, time.Now())
-	delete(s.entries, uid)
-	s.signal()
-	return last
+	return e.published.Load().lastWord
 }
 
-// stop abandons any read, and leaves the machine alone until it is stuck again.
-func (e *entry) stop(state sampling.State) {
-	if e.cancel != nil {
-		e.cancel()
-	}
-	if e.State != sampling.Concluded {
-		e.State = state
-	}
+func (s *Scheduler) entry(uid types.UID) *entry {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.entries[uid]
 }
 
-func (s *Scheduler) signal() {
+// post has the planner make a change, after those that were posted before.
+func (s *Scheduler) post(change func(*planner)) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.inbox = append(s.inbox, change)
+	s.posted.send()
+}
+
+func (s *Scheduler) takeInbox() (changes []func(*planner)) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	changes, s.inbox = s.inbox, nil
+	return changes
+}
+
+// signal wakes one goroutine. Sending never blocks, and those that it has not seen yet count as one.
+type signal chan struct{}
+
+func newSignal() signal { return make(signal, 1) }
+
+func (s signal) send() {
 	select {
-	case s.changed <- struct{}{}:
+	case s <- struct{}{}:
 	default:
 	}
 }
