@@ -32,6 +32,9 @@ func (r *Reconciler) publish(ctx context.Context, s *subject.Subject, state *sub
 			r.Incidents.Retract(state.claim, state.reason)
 		}
 		r.Incidents.Waiting(state.claim)
+		if r.backlog.set(&state.backlog, true); s.Diagnosed == nil && r.backlog.delays(&state.backlog) {
+			return again, nil
+		}
 		return again, r.setCondition(ctx, s, state, v, message.String())
 	}
 
@@ -43,6 +46,7 @@ func (r *Reconciler) publish(ctx context.Context, s *subject.Subject, state *sub
 	if record.Imminent {
 		return soon, nil
 	}
+	r.backlog.set(&state.backlog, false)
 	message.Changed, message.Diagnosis = record.Changed, record.Name
 	text := state.word(v, message)
 	if isNew {
@@ -59,7 +63,7 @@ func (r *Reconciler) publish(ctx context.Context, s *subject.Subject, state *sub
 		// A fault that may heal gets its one event only once it has lasted.
 		if at := paging.WarnAt(v.Kind, s.Timing(), s.Paging); warning && time.Now().Before(at) {
 			again = soonest(again, at)
-		} else if r.publishEvent(ctx, s, state, warning, text) {
+		} else if (warning || !r.backlog.delays(&state.backlog)) && r.publishEvent(ctx, s, state, warning, text) {
 			failure.EventOwed = false
 			r.Incidents.Failed(ctx, failure)
 		}

@@ -52,6 +52,7 @@ type Reconciler struct {
 	// Verdicts queues a subject when a read of a machine changes its verdict.
 	Verdicts trigger.Source
 	source   subject.Source
+	backlog  backlog
 
 	mu     sync.Mutex
 	states map[types.NamespacedName]*subjectState
@@ -66,6 +67,7 @@ type subjectState struct {
 	written *metav1.Condition
 	// adopted is the verdict that an earlier leader left, or nil.
 	adopted *verdict.Verdict
+	backlog backlogEntry
 
 	// reason and basis are those of the last verdict, and record is the Diagnosis that its message names.
 	reason v1alpha1.Reason
@@ -123,6 +125,7 @@ func (r *Reconciler) reconcile(ctx context.Context, key types.NamespacedName) (t
 		r.Scheduler.Track(s, state.claim.Traits, state.adopted, func() { r.Verdicts.Add(key, 0) })
 	}
 	if !s.Stuck(time.Now()) {
+		r.backlog.set(&state.backlog, false)
 		r.Incidents.Waiting(state.claim)
 		wait := max(time.Until(s.Due), time.Millisecond)
 		return min(wait, cmp.Or(s.Recheck, wait)), r.clearCondition(ctx, s)
@@ -227,6 +230,7 @@ func (r *Reconciler) forget(key types.NamespacedName, passed bool) (last *verdic
 	r.mu.Unlock()
 	if state != nil {
 		last = r.Scheduler.Forget(state.claim.UID, passed)
+		r.backlog.set(&state.backlog, false)
 		r.Metrics.StuckClaims.Remove(string(state.claim.UID))
 		r.Incidents.Ended(state.claim, passed)
 	}

@@ -146,8 +146,9 @@ func measure(b *testing.B, w *world.World, list schema.GroupVersionResource, stu
 	time.Sleep(time.Until(due))
 	before := readUsage(b, w, doctor)
 
-	right := awaitVerdicts(b, changes, want)
+	right, first := awaitVerdicts(b, changes, want)
 	took := time.Since(due)
+	b.ReportMetric(first.Sub(due).Seconds(), "s-to-first-inferred")
 	used := readUsage(b, w, doctor)
 	b.ReportMetric(used.controller-before.controller, "controller-cpu-s")
 	b.ReportMetric(used.apiServer-before.apiServer, "apiserver-cpu-s")

@@ -3,6 +3,7 @@ package fleet
 import (
 	"encoding/json"
 	"io"
+	"strings"
 	"testing"
 	"time"
 
@@ -41,7 +42,7 @@ func watchAll(b *testing.B, w *world.World, of schema.GroupVersionResource) io.R
 }
 
 // awaitVerdicts waits for each claim's first verdict, and counts the right ones.
-func awaitVerdicts(b *testing.B, changes io.Reader, want map[string]v1alpha1.Reason) (right int) {
+func awaitVerdicts(b *testing.B, changes io.Reader, want map[string]v1alpha1.Reason) (right int, first time.Time) {
 	for decoder := json.NewDecoder(changes); len(want) > 0; {
 		var change struct {
 			Type   watch.EventType `json:"type"`
@@ -68,7 +69,10 @@ func awaitVerdicts(b *testing.B, changes io.Reader, want map[string]v1alpha1.Rea
 		} else {
 			b.Errorf("%s is %s, want %s", name, verdict.Reason, reason)
 		}
+		if first.IsZero() && strings.HasPrefix(verdict.Message, "Inferred from") {
+			first = time.Now()
+		}
 		delete(want, name)
 	}
-	return right
+	return right, first
 }

@@ -1,0 +1,48 @@
+package reconciler
+
+import (
+	"sync/atomic"
+	"time"
+)
+
+const (
+	// crowd is how many subjects may wait for their verdict before writes that tell less are put off.
+	// An API server takes a few hundred writes a second.
+	crowd = 200
+	// longestDelay is how long such a write is put off.
+	longestDelay = time.Minute
+)
+
+// backlog counts the stuck subjects that do not show a verdict yet. In a large outage their
+// verdicts go first, and Normal events and the first word that a search has begun go later.
+type backlog struct{ waiting atomic.Int64 }
+
+// backlogEntry is one subject's part in the backlog.
+type backlogEntry struct {
+	waiting bool
+	// delayedSince is when a write of its was first put off, or zero.
+	delayedSince time.Time
+}
+
+func (b *backlog) set(e *backlogEntry, waiting bool) {
+	switch {
+	case waiting == e.waiting:
+		return
+	case waiting:
+		b.waiting.Add(1)
+	default:
+		b.waiting.Add(-1)
+	}
+	*e = backlogEntry{waiting: waiting}
+}
+
+// delays reports whether a write that is no verdict should be left to a later review.
+func (b *backlog) delays(e *backlogEntry) bool {
+	if b.waiting.Load() <= crowd {
+		return false
+	}
+	if e.delayedSince.IsZero() {
+		e.delayedSince = time.Now()
+	}
+	return time.Since(e.delayedSince) < longestDelay
+}
