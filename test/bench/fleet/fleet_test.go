@@ -152,6 +152,8 @@ func measure(b *testing.B, w *world.World, list schema.GroupVersionResource, stu
 	used := readUsage(b, w, doctor)
 	b.ReportMetric(used.controller-before.controller, "controller-cpu-s")
 	b.ReportMetric(used.apiServer-before.apiServer, "apiserver-cpu-s")
+	awaitEvents(b, w, stuck)
+	b.ReportMetric(time.Since(due).Seconds(), "s-to-last-event")
 	healthyCalls := 0
 	for _, request := range w.Azure.Requests() {
 		if strings.HasPrefix(request.Machine, "healthy-") {

@@ -7,12 +7,14 @@ import (
 	"testing"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/apis/v1alpha1"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/test/internal/world"
@@ -75,4 +77,26 @@ func awaitVerdicts(b *testing.B, changes io.Reader, want map[string]v1alpha1.Rea
 		delete(want, name)
 	}
 	return right, first
+}
+
+// awaitEvents waits until each stuck object has an event. Most are Normal ones, which come after the verdicts.
+func awaitEvents(b *testing.B, w *world.World, stuck int) {
+	must(b, world.Await(b.Context(), "an event on each stuck object", func() (bool, error) {
+		var events metav1.PartialObjectMetadataList
+		events.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind("EventList"))
+		if err := w.Client.List(b.Context(), &events, client.InNamespace(metav1.NamespaceDefault)); err != nil {
+			return false, err
+		}
+		told := map[string]bool{}
+		for _, event := range events.Items {
+			if name, _, _ := strings.Cut(event.Name, "."); strings.HasPrefix(name, "stuck-") {
+				told[name] = true
+			}
+		}
+		if len(told) < stuck {
+			// A list costs more than the writes that it waits for.
+			time.Sleep(2 * time.Second)
+		}
+		return len(told) == stuck, nil
+	}))
 }

@@ -1,0 +1,54 @@
+package simulation
+
+import (
+	"context"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	eventsv1 "k8s.io/api/events/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/apis/v1alpha1"
+)
+
+func TestInALargeOutageVerdictsAreWrittenFirstAndEachClaimStillGetsItsEvent(t *testing.T) {
+	simulate(t, defaults, func(r *rig) {
+		const claims = 600
+		names := r.launchMany(claims, spread(badFlag))
+		var patches, events, eventsBeforeLastPatch atomic.Int32
+		r.setFault(func(_ context.Context, verb string, object runtime.Object) error {
+			switch object.(type) {
+			case *karpv1.NodeClaim:
+				if verb == "patch" {
+					patches.Add(1)
+					eventsBeforeLastPatch.Store(events.Load())
+				}
+			case *eventsv1.Event:
+				events.Add(1)
+			}
+			return nil
+		})
+		r.wait(2*time.Minute + commandTime + 5*time.Second)
+		r.wantReason(v1alpha1.ReasonKubeletFlagUnknown, names...)
+		if writes := patches.Load() + eventsBeforeLastPatch.Load(); writes > 2*claims {
+			t.Errorf("%d patches and %d events went before the last verdict", patches.Load(), eventsBeforeLastPatch.Load())
+		}
+		r.wait(time.Minute)
+		r.wantEvents("NodeClaim", map[string]int{"Warning KubeletFlagUnknown": 5, "Normal KubeletFlagUnknown": claims - 5})
+	})
+}
+
+func TestACrowdThatGetsNoVerdictHoldsUpNoWriteForLong(t *testing.T) {
+	simulate(t, defaults, func(r *rig) {
+		crowd := r.launchMany(250, in("unknown", machine{}))
+		r.wait(10 * time.Second)
+		r.launchMany(10, func(i int) order { o := in("known", badFlag)(i); o.image = "other"; return o })
+		r.until(2*time.Minute + 40*time.Second)
+		r.wantEvents("NodeClaim", map[string]int{"Warning KubeletFlagUnknown": 5})
+		r.until(4*time.Minute + 10*time.Second)
+		r.wantEvents("NodeClaim", map[string]int{"Warning KubeletFlagUnknown": 5, "Normal KubeletFlagUnknown": 5})
+		r.wantReason(v1alpha1.ReasonInProgress, crowd...)
+	})
+}
