@@ -65,6 +65,9 @@ func (l *Limiter) Wait(ctx context.Context) error {
 	return nil
 }
 
+// Crowded reports whether less than half of the burst is left, so that a request that can wait should.
+func (l *Limiter) Crowded() bool { return 2*l.rate.Tokens() < float64(l.rate.Burst()) }
+
 // Done records the outcome of a request.
 func (l *Limiter) Done(call Call) {
 	if call.Problem == Throttled {

@@ -25,6 +25,8 @@ const (
 	steadyPoll = 4 * time.Second
 	// pollReserve is left for the provisioner, which polls its own operations on the VM.
 	pollReserve = 10
+	// shortestCommand is the least that Azure takes over a command that it runs.
+	shortestCommand = 20 * time.Second
 	// mostFailedPolls in a row make us give a command up.
 	mostFailedPolls = 20
 )
@@ -117,6 +119,11 @@ func (c *Client) await(ctx context.Context, at address, running command) (none a
 	for failures := 0; ; {
 		if err := failure.Pause(ctx, wait); err != nil {
 			return none, err
+		}
+		if time.Since(started) < shortestCommand && c.options.Limiter.Crowded() {
+			// This poll would hold up the start of other commands, or the polls that will find theirs ended.
+			wait = min(wait, shortestCommand-time.Since(started))
+			continue
 		}
 		call := &operation{name: "poll", action: pollAction, group: at.group}
 		response, err := running.poll(call.in(ctx)) //nolint:bodyclose // The poller has read and closed it.
