@@ -45,7 +45,9 @@ func TestGeneratedOutages(t *testing.T) {
 func judgeScenario(t *testing.T, s *scenario.Scenario) oracle.Verdict {
 	run := playScenario(t, s, s.AutoBrake)
 	var unbraked *oracle.Trace
-	if slices.ContainsFunc(run.Pools, func(p *oracle.Pool) bool { return len(p.Braked) > 0 }) {
+	if slices.ContainsFunc(run.Pools, func(p *oracle.Pool) bool {
+		return len(p.Braked) > 0 || slices.ContainsFunc(p.Claims, func(c *oracle.Claim) bool { return c.Pod == "" })
+	}) {
 		unbraked = playScenario(t, s, false)
 	}
 	verdict := oracle.Judge(run, unbraked)

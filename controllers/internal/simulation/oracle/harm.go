@@ -7,7 +7,7 @@ import (
 
 // noHarm compares each pod's wait with the brake and without it.
 func (v *Verdict) noHarm(braked, unbraked *Trace) {
-	v.Tested[NoHarm] = true
+	v.Tested[NoHarm] = slices.ContainsFunc(braked.Pools, func(p *Pool) bool { return len(p.Braked) > 0 })
 	for i, pod := range braked.Pods {
 		without := unbraked.Pods[i].Pending
 		switch extra := pod.Pending.To - without.To; {

@@ -84,6 +84,19 @@ func (h *history) learned(t time.Duration) bool {
 	return count(h.Claims, func(c *Claim) bool { return c.Fault == nil && c.Joined <= t && h.seen(c) }) >= joinsToLearn
 }
 
+// likeHealedOutage reports whether all that has joined is one wave of nodes that were paged for.
+// From outside, that may as well have been an outage that healed as the pool's usual pace.
+func (h *history) likeHealedOutage(t time.Duration) bool {
+	first, last, paged := Never, time.Duration(0), false
+	for _, c := range h.Claims {
+		if c.Fault == nil && c.Joined <= t {
+			first, last = min(first, c.Joined), max(last, c.Created)
+			paged = paged || slices.ContainsFunc(h.Events, func(e Event) bool { return Span{c.Created, c.Joined}.Holds(e.At) })
+		}
+	}
+	return paged && last < first
+}
+
 // replacement is the next claim of the same pod in this pool, or nil.
 func (h *history) replacement(c *Claim) *Claim {
 	if i := slices.IndexFunc(h.Claims, func(next *Claim) bool { return c.Pod != "" && next.Pod == c.Pod && next.Created > c.Created }); i >= 0 {
@@ -95,9 +108,7 @@ func (h *history) replacement(c *Claim) *Claim {
 func (h *history) suspicious(c *Claim) bool {
 	late := c.Created + assumedUsual
 	switch next := h.replacement(c); {
-	case c.Fault == nil && c.Pod == "" && c.Registered != Never:
-		return false
-	case c.ended() > late && !h.learned(late):
+	case min(c.proved(), c.Gone) > late && (!h.learned(late) || h.likeHealedOutage(late)):
 		return true
 	case c.Fault == nil, c.Joined-c.Created <= h.Slowest:
 		return false

@@ -91,6 +91,10 @@ func (h *history) spreads(before []suspect, s suspect) bool {
 	if s.Fault != nil && !slices.ContainsFunc(before, func(b suspect) bool { return b.Fault != nil && b.Fault.Covers(s.Fault.Place) }) {
 		return true
 	}
+	// A healthy claim is a suspect only for its slowness, which looks like a fault wherever it is.
+	if s.Fault == nil && !slices.ContainsFunc(before, func(b suspect) bool { return b.Fault == nil || b.Fault.Covers(s.Place) }) {
+		return true
+	}
 	shared := before[0].Place
 	for _, b := range before {
 		shared = shared.sharedWith(b.Place)

@@ -61,7 +61,7 @@ func (v *Verdict) breach(i Invariant, where string, at time.Duration, format str
 	}
 }
 
-// Judge checks a run. If a brake was applied in it, unbraked is the same outage played without the brake, and otherwise nil.
+// Judge checks a run. If the brake did anything in it, unbraked is the same outage played without the brake, and otherwise nil.
 func Judge(run, unbraked *Trace) Verdict {
 	v := Verdict{Tested: map[Invariant]bool{}, Broken: map[Invariant]string{}}
 	v.paging(run, "")

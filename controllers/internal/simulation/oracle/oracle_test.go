@@ -122,6 +122,14 @@ func (s *story) slowNodes() {
 	s.pages(28, 30)
 }
 
+// firstWave makes the pool's history one of slow nodes that were paged for.
+func (s *story) firstWave() {
+	for _, c := range s.Claims {
+		c.Joined = at(10)
+	}
+	s.pages(8, 10)
+}
+
 func (s *story) misses() {
 	for _, c := range s.fails(fault(10, 300, Place{}), 0, 3) {
 		c.Kind = Miss
@@ -179,6 +187,8 @@ func TestPaging(t *testing.T) {
 		"a quota that is touched":        {func(s *story) { s.blip(Quota); s.pages(11, 20) }, Quiet},
 		"nodes as slow as usual":         {(*story).slowNodes, Quiet},
 		"slow nodes with no history":     {func(s *story) { s.Claims = nil; s.slowNodes() }, ""},
+		"a second wave of slow nodes":    {func(s *story) { s.firstWave(); s.slowNodes() }, ""},
+		"a third wave of slow nodes":     {func(s *story) { s.firstWave(); s.joins(10, Place{}).Joined = at(19); s.slowNodes() }, Quiet},
 		"one claim, too soon":            {func(s *story) { s.total(); s.pages(18, 300) }, Quiet},
 		"a permanent cause at once":      {func(s *story) { s.total()[0].Kind = Permanent; s.pages(12, 300) }, ""},
 		"a page after the outage":        {func(s *story) { s.fails(fault(10, 25, Place{}), 15, 15); s.joins(25, Place{}); s.pages(34, 40) }, Quiet},

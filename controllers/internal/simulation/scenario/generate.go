@@ -30,7 +30,7 @@ type generator struct {
 // Generate returns the same scenario for the same seed.
 func Generate(seed uint64) *Scenario {
 	g := generator{Scenario: &Scenario{DeleteAfter: oracle.Never, AckAfter: oracle.Never}, Rand: rand.New(rand.NewPCG(seed, 0))}
-	g.hourly, g.AutoBrake, g.UnreadyCanaries = g.chance(12), g.chance(60), g.chance(20)
+	g.hourly, g.AutoBrake, g.UnreadyCanaries = g.chance(12), g.chance(85), g.chance(20)
 	g.addPool(Pool{Name: mainPool, Usual: g.usual()})
 	if g.chance(25) {
 		g.addPool(Pool{Name: batchPool, Usual: g.usual(), Tainted: true})
