@@ -50,12 +50,9 @@ func (t *Tracker) Summarize(ctx context.Context, owner v1alpha1.Owner) Summary {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	o := t.pool(owner).outage(owner, false)
-	s := Summary{Failing: o.Failing()}
+	s := Summary{Failing: o.Failing(), LastJoin: o.Latest().Registered}
 	if t.loaded {
 		s.KnownSince = t.startedAt
-	}
-	for _, join := range o.Joins {
-		s.LastJoin = times.Later(s.LastJoin, join.Registered)
 	}
 	for _, c := range o.Claims {
 		if (c.Kind == paging.Permanent || c.Kind == paging.Final) && !slices.Contains(s.Final, c.Reason) {
@@ -114,7 +111,7 @@ func (t *Tracker) SetBrake(owner v1alpha1.Owner, brake v1alpha1.Brake) {
 		ours := i.record.Spec.Owner.UID == owner.UID && !i.isDriftLoop()
 		if ours && (brake.ReleasedAt == nil || i.braked()) && !equality.Semantic.DeepEqual(i.record.Status.Brake, &brake) {
 			i.record.Status.Brake = brake.DeepCopy()
-			t.touch(i, 0)
+			t.review(i, 0)
 		}
 	}
 }

@@ -61,7 +61,7 @@ func (t *Tracker) owedEvent(i *incident) (event report.Event, note report.Messag
 		note.Cause = fmt.Sprintf("Nodes join again, and for %.0f minutes none has failed with %s, or too few to need a person.",
 			resolveAfter.Minutes(), spec.Reason)
 	}
-	if i.kept && t.loaded {
+	if i.stored.Load() || t.hasRoomFor(i) {
 		note.Diagnosis = i.name()
 	}
 	return event, note, true
@@ -92,7 +92,4 @@ func (t *Tracker) published(i *incident) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	i.ledger.Owed = i.ledger.Owed[min(1, len(i.ledger.Owed)):]
-	if i.ongoing() {
-		i.saveBy = time.Now()
-	}
 }

@@ -19,41 +19,22 @@ const (
 // history is what a pool's outage rests on besides its failures.
 type history struct {
 	// Joins are by a hash of the claim's UID.
-	Joins map[string]joinEntry `json:"joins,omitempty"`
+	Joins map[string]paging.Join `json:"joins,omitempty"`
 	// Builds are what the newest claim of each instance type was made from, since types may differ in their image.
-	Builds map[string]launch `json:"builds,omitempty"`
+	Builds map[string]build `json:"builds,omitempty"`
 	// ChangedAt is the launch of the first claim that was made from the present build.
 	ChangedAt time.Time `json:"changedAt,omitzero"`
 }
 
-// joinEntry is a claim that got its node. Times are Unix seconds, and Ready is 0 until it is.
-type joinEntry struct {
-	paging.Location
-	Launched   int64 `json:"b,omitempty"`
-	Registered int64 `json:"a"`
-	Ready      int64 `json:"r,omitempty"`
-}
-
-type launch struct {
+// build is what a claim was made from, and when.
+type build struct {
 	Build v1alpha1.Build `json:"build"`
 	At    time.Time      `json:"at"`
 }
 
-func (h *history) joins() []paging.Join {
-	joins := make([]paging.Join, 0, len(h.Joins))
-	for _, e := range h.Joins {
-		join := paging.Join{Location: e.Location, Launched: time.Unix(e.Launched, 0), Registered: time.Unix(e.Registered, 0)}
-		if e.Ready != 0 {
-			join.Ready = time.Unix(e.Ready, 0)
-		}
-		joins = append(joins, join)
-	}
-	return joins
-}
-
 // noteBuild notes what a claim was made from, and when that differs from the claim before it.
 func (h *history) noteBuild(claim Claim) {
-	instanceType, is := claim.Traits.InstanceType, launch{claim.Traits.Build, claim.Launched.Truncate(time.Second)}
+	instanceType, is := claim.Traits.InstanceType, build{claim.Traits.Build, claim.Launched.Truncate(time.Second)}
 	was, known := h.Builds[instanceType]
 	if known && !is.At.After(was.At) {
 		return
@@ -79,7 +60,7 @@ func (h *history) noteBuild(claim Claim) {
 // merge takes in the copy that a stored ledger has.
 func (h *history) merge(stored *history) {
 	for key, join := range stored.Joins {
-		if h.Joins[key].Ready == 0 {
+		if h.Joins[key].Ready.IsZero() {
 			h.Joins[key] = join
 		}
 	}
@@ -92,16 +73,16 @@ func (h *history) merge(stored *history) {
 }
 
 // prune drops the joins from before a time. Of those that no share is counted from, one for each location and hour shows what worked when.
-func (h *history) prune(before, now time.Time) {
-	last := func(key string) int64 { return max(h.Joins[key].Registered, h.Joins[key].Ready) }
+func (h *history) prune(before time.Time) {
+	last := func(key string) time.Time { return times.Later(h.Joins[key].Registered, h.Joins[key].Ready) }
 	type slot struct {
 		paging.Location
 		hour int64
 	}
 	filled := map[slot]bool{}
-	for n, key := range slices.SortedFunc(maps.Keys(h.Joins), func(a, b string) int { return cmp.Compare(last(b), last(a)) }) {
-		at, its := time.Unix(last(key), 0), slot{h.Joins[key].Location, last(key) / 3600}
-		if at.Before(before) || len(filled) >= maxJoins || (filled[its] && (n >= maxJoins || now.Sub(at) > paging.Horizon)) {
+	for n, key := range slices.SortedFunc(maps.Keys(h.Joins), func(a, b string) int { return cmp.Or(last(b).Compare(last(a)), cmp.Compare(a, b)) }) {
+		at, its := last(key), slot{h.Joins[key].Location, last(key).Unix() / 3600}
+		if at.Before(before) || len(filled) >= maxJoins || (filled[its] && (n >= maxJoins || time.Since(at) > paging.Horizon)) {
 			delete(h.Joins, key)
 		}
 		filled[its] = true

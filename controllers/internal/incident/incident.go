@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -37,20 +38,14 @@ type incident struct {
 	openedAt time.Time
 	// confined is the zone and the instance type outside which nodes join, if there are such.
 	confined paging.Location
-	// unacknowledge is set while the record has an acknowledgement from before the latest page, which its next write removes.
-	unacknowledge bool
-
-	// kept is whether it has a place under --max-diagnoses, and stored whether its Diagnosis exists.
-	kept, stored bool
-	// tried is whether its first reconcile has ended.
-	tried bool
-	// archived is whether it is closed and stored as that, so that record no longer holds all of it.
-	archived bool
-	// saveBy is zero when the stored record is up to date.
-	saveBy time.Time
+	// acknowledgeFrom is the time of the page that an acknowledgement of this record would be for, or zero.
+	acknowledgeFrom time.Time
+	// stored is set while its Diagnosis exists, and reviewed once it has been reconciled.
+	stored   atomic.Bool
+	reviewed bool
 }
 
-func open(failure Failure, namespace string, last *baseline) *incident {
+func open(failure Failure, namespace string, last build) *incident {
 	opened := failure.At.Truncate(time.Second)
 	owner, reason := failure.Owner, failure.Finding.Reason
 	sum := sha256.Sum256(fmt.Appendf(nil, "%s/%s/%d", subject.OwnerKey(owner), owner.UID, opened.Unix()))
@@ -61,21 +56,23 @@ func open(failure Failure, namespace string, last *baseline) *incident {
 			ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: fmt.Sprintf("%s-%.100s-%x", prefix, strings.ToLower(string(reason)), sum[:3])},
 			Spec:       v1alpha1.DiagnosisSpec{Owner: owner, Reason: reason, OpenedAt: metav1.NewTime(opened)},
 			Status: v1alpha1.DiagnosisStatus{
-				State: v1alpha1.StateOngoing, FirstSeen: metav1.NewTime(failure.Created), FirstFailed: failure.Traits.Build,
+				State: v1alpha1.StateOngoing, FirstSeen: *seconds(failure.Created), FirstFailed: failure.Traits.Build,
 			},
 		},
 	}
-	if last != nil {
-		i.compareWith(last.Build, last.At)
-	}
+	i.compareWith(last)
 	return i
 }
 
 func (i *incident) key() client.ObjectKey { return client.ObjectKeyFromObject(i.record) }
 func (i *incident) name() string          { return i.key().String() }
 func (i *incident) ongoing() bool         { return i.record.Status.State == v1alpha1.StateOngoing }
-func (i *incident) paged() bool           { return i.record.Status.WarnedAt != nil || i.ledger.Page != nil }
 func (i *incident) isDriftLoop() bool     { return i.record.Spec.Reason == v1alpha1.ReasonDriftLoop }
+
+// empty reports whether every claim has turned out to have another cause, and no alert names the incident.
+func (i *incident) empty() bool {
+	return i.record.Status.Claims <= 0 && i.ledger.Page == nil && (i.ongoing() || i.record.Status.WarnedAt == nil)
+}
 
 func (i *incident) counts(key string) bool {
 	_, counted := i.ledger.Entries[key]
@@ -161,7 +158,7 @@ func (i *incident) extend(key string, at time.Time) {
 		e.Last = at.Unix()
 		i.ledger.Entries[key] = e
 	}
-	status.LastSeen = metav1.NewTime(times.Later(status.LastSeen.Time, at))
+	status.LastSeen = *seconds(times.Later(status.LastSeen.Time, at))
 }
 
 // end notes that a claim has gone, or has recovered. It reports whether that is news.

@@ -1,13 +1,11 @@
 package incident
 
 import (
+	"cmp"
 	"context"
-	"maps"
-	"slices"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/paging"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/subject"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/times"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/apis/v1alpha1"
@@ -28,21 +26,14 @@ func (t *Tracker) Joined(ctx context.Context, claim Claim, ready time.Time, trai
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	p := t.pool(claim.Owner)
-	join := joinEntry{Location: claim.location(), Launched: claim.Launched.Unix(), Registered: claim.Registered.Unix()}
-	if claim.Registered.IsZero() {
-		join.Registered = ready.Unix()
-	}
-	join.Ready = max(0, ready.Unix())
-	p.Joins[entryKey(claim.UID)] = join
+	p.Joins[entryKey(claim.UID)] = paging.Join{Location: claim.location(), Launched: claim.Launched, Registered: cmp.Or(claim.Registered, ready), Ready: ready}
 	p.noteBuild(claim)
-	if canBeBaseline(claim, ready) && t.baselines.note(subject.OwnerKey(claim.Owner), claim.Traits.Build, ready) {
-		t.BaselineChanges.Add(loadKey, gather)
+	if subject.IsPool(claim.Owner) && t.baselines.note(subject.OwnerKey(claim.Owner), build{claim.Traits.Build, ready}) {
+		t.BaselineChanges.Add(allKey, gather)
 	}
 	for _, i := range p.ongoing {
 		if i.join(claim, ready) {
-			t.touch(i, 0)
-		} else {
-			t.touch(i, saveJoinsAfter)
+			t.review(i, 0)
 		}
 	}
 }
@@ -51,16 +42,11 @@ func (t *Tracker) joinMatters(claim Claim, ready time.Time) bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	p := t.pool(claim.Owner)
-	if known, told := p.Joins[entryKey(claim.UID)]; told && known.Ready == max(0, ready.Unix()) {
+	if known, told := p.Joins[entryKey(claim.UID)]; told && known.Ready.Equal(ready) {
 		return false
 	}
-	last := t.baselines.byOwner[subject.OwnerKey(claim.Owner)]
-	return (canBeBaseline(claim, ready) && (last == nil || ready.After(last.At))) || times.Later(claim.Registered, ready).After(p.remembersFrom())
-}
-
-// canBeBaseline reports whether later failures may be compared with this claim.
-func canBeBaseline(claim Claim, ready time.Time) bool {
-	return subject.IsPool(claim.Owner) && !ready.IsZero()
+	isBaseline := subject.IsPool(claim.Owner) && ready.After(t.baselines[subject.OwnerKey(claim.Owner)].At)
+	return isBaseline || times.Later(claim.Registered, ready).After(p.remembersFrom())
 }
 
 // remembersFrom is the time of the earliest join that can bear on a failure.
@@ -72,22 +58,10 @@ func (p *pool) remembersFrom() time.Time {
 	return from
 }
 
-// forgetOldJoins bounds the memory held for pools in which nothing goes on.
-func (t *Tracker) forgetOldJoins() {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	maps.DeleteFunc(t.pools, func(_ string, p *pool) bool {
-		p.prune(p.remembersFrom(), time.Now())
-		return len(p.ongoing)+len(p.Joins)+len(p.waiting) == 0
-	})
-}
-
 // join takes in a claim of the same owner that got its node. It reports whether that is news.
 func (i *incident) join(claim Claim, ready time.Time) (news bool) {
 	at, status := claim.Registered, &i.record.Status
-	if !ready.IsZero() {
-		i.compareWith(claim.Traits.Build, ready)
-	}
+	i.compareWith(build{claim.Traits.Build, ready})
 	if i.ledger.Registered || at.IsZero() {
 		at = ready
 	}
@@ -102,16 +76,14 @@ func (i *incident) join(claim Claim, ready time.Time) (news bool) {
 		claim.Created.Before(status.FirstSeen.Time) || !i.confined.Contains(claim.location()) {
 		return news
 	}
-	status.JoinedAgain = &v1alpha1.JoinedClaim{Claim: claim.Name, At: metav1.NewTime(at)}
-	if !slices.Contains(i.ledger.Owed, joinedAgainEvent) {
-		i.ledger.Owed = append(i.ledger.Owed, joinedAgainEvent)
-	}
+	status.JoinedAgain = &v1alpha1.JoinedClaim{Claim: claim.Name, At: *seconds(at)}
+	i.ledger.Owed = append(i.ledger.Owed, joinedAgainEvent)
 	return true
 }
 
 // compareWith offers a claim that joined as the one to compare the first failure with.
-func (i *incident) compareWith(build v1alpha1.Build, joinedAt time.Time) {
-	if joinedAt.After(i.ledger.BaselineAt) && !joinedAt.After(i.record.Spec.OpenedAt.Time) {
-		i.record.Status.LastJoined, i.ledger.BaselineAt = &build, joinedAt
+func (i *incident) compareWith(joined build) {
+	if joined.At.After(i.ledger.BaselineAt) && !joined.At.After(i.record.Spec.OpenedAt.Time) {
+		i.record.Status.LastJoined, i.ledger.BaselineAt = &joined.Build, joined.At
 	}
 }

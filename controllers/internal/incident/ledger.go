@@ -23,7 +23,6 @@ import (
 )
 
 const (
-	ledgerVersion = 3
 	// maxEntries bounds the claims in a ledger that no longer fail.
 	maxEntries = 6000
 	// entryLasts outlives the events from which a restart could count a claim again.
@@ -32,9 +31,8 @@ const (
 )
 
 // ledger is an ongoing incident's share of its pool's outage. It is stored with the counts that follow from it, in one write,
-// as gzipped JSON. Fields may be added, and none may change its meaning. upgradeLedger converts those of earlier releases.
+// as gzipped JSON. Fields may be added, and none may change its meaning. loadLedger converts those of earlier releases.
 type ledger struct {
-	Version int `json:"version,omitempty"`
 	// Permanent is set if the cause never heals, and Registered if claims fail after their node has registered.
 	Permanent  bool `json:"permanent,omitempty"`
 	Registered bool `json:"registered,omitempty"`
@@ -48,7 +46,7 @@ type ledger struct {
 	Page *page `json:"page,omitempty"`
 	// Owed are the events that the owner is still to get, in order.
 	Owed []eventKind `json:"owed,omitempty"`
-	// Pool is set only in a stored ledger. Each of a pool's has a copy.
+	// Pool is read only from a stored ledger. Each of a pool's has a copy, unless an earlier release wrote it.
 	Pool *history `json:"pool,omitempty"`
 }
 
@@ -141,7 +139,7 @@ func (l *ledger) prune(needed map[string]bool, now time.Time) {
 var writers = sync.Pool{New: func() any { return gzip.NewWriter(nil) }}
 
 func (l ledger) encode(pool *history) ([]byte, error) {
-	l.Version, l.Pool = ledgerVersion, pool
+	l.Pool = pool
 	var packed bytes.Buffer
 	writer := writers.Get().(*gzip.Writer)
 	defer writers.Put(writer)

@@ -1,12 +1,9 @@
 package incident
 
 import (
-	"maps"
 	"slices"
 	"strconv"
 	"time"
-
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/paging"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/subject"
@@ -32,6 +29,8 @@ type pool struct {
 	ongoing []*incident
 	// waiting are the claims that have neither a verdict nor a node that is ready.
 	waiting map[string]entry
+	// closed holds the last failure of each reason whose incident has closed.
+	closed map[v1alpha1.Reason]time.Time
 	// settings are those that were last read, or nil.
 	settings *subject.Pool
 }
@@ -50,7 +49,6 @@ func (p *pool) outage(owner v1alpha1.Owner, driftLoop bool) *outage {
 	if p.settings != nil {
 		o.Policy = p.settings.Paging
 	}
-	joins := p.history
 	for _, i := range p.ongoing {
 		if i.record.Spec.Owner.UID != owner.UID || i.isDriftLoop() != driftLoop {
 			continue
@@ -61,9 +59,10 @@ func (p *pool) outage(owner v1alpha1.Owner, driftLoop bool) *outage {
 		if !o.Policy.Mutes(i.record.Spec.Reason) {
 			o.Claims = append(o.Claims, i.claims(o.Now)...)
 		}
-		if driftLoop {
-			joins.Joins = maps.Clone(joins.Joins)
-			maps.DeleteFunc(joins.Joins, func(key string, _ joinEntry) bool { return i.counts(key) })
+	}
+	for key, join := range p.Joins {
+		if !driftLoop || len(o.incidents) == 0 || !o.incidents[0].counts(key) {
+			o.Joins = append(o.Joins, join)
 		}
 	}
 	for key, e := range p.waiting {
@@ -72,7 +71,6 @@ func (p *pool) outage(owner v1alpha1.Owner, driftLoop bool) *outage {
 		}
 	}
 	slices.SortFunc(o.Claims, paging.ByLaunch)
-	o.Joins = joins.joins()
 	return o
 }
 
@@ -97,12 +95,15 @@ func (t *Tracker) advance(i *incident, settings *subject.Pool) {
 	if settings != nil {
 		p.settings = settings
 	}
-	p.prune(p.remembersFrom(), time.Now())
+	p.prune(p.remembersFrom())
 	o, orphaned := p.outage(owner, i.isDriftLoop()), p.orphans(owner)
 	i.summarize(o.Outage)
 	caughtUp := o.Now.Sub(t.startedAt) >= CatchUp
 	if !orphaned {
 		t.page(o, caughtUp)
+	}
+	if i.acknowledgeFrom = (time.Time{}); o.speaksFor(i) {
+		i.acknowledgeFrom = o.paged.ledger.Page.At
 	}
 
 	unanswered := map[string]bool{}
@@ -119,7 +120,6 @@ func (t *Tracker) advance(i *incident, settings *subject.Pool) {
 		}
 	}
 	for _, each := range o.incidents {
-		t.admit(each)
 		t.export(each, o, orphaned)
 	}
 	t.tellBrake(owner)
@@ -167,17 +167,18 @@ func (o *outage) state(i *incident, orphaned bool, unanswered map[string]bool) v
 func (t *Tracker) close(i *incident, state v1alpha1.State, tell bool) {
 	p, status := t.pool(i.record.Spec.Owner), &i.record.Status
 	p.ongoing = slices.DeleteFunc(p.ongoing, func(other *incident) bool { return other == i })
-	status.State, status.ClosedAt, i.ledger = state, new(metav1.Now()), ledger{}
-	if tell && state == v1alpha1.StateResolved && (status.Claims > 0 || status.WarnedAt != nil) {
+	status.State, status.ClosedAt, i.ledger = state, seconds(time.Now()), ledger{}
+	p.closed[i.record.Spec.Reason] = times.Later(p.closed[i.record.Spec.Reason], status.LastSeen.Time)
+	if tell && state == v1alpha1.StateResolved && !i.empty() {
 		i.ledger.Owed = []eventKind{resolvedEvent}
 	}
-	t.touch(i, 0)
+	t.review(i, 0)
 }
 
 // export sets an incident's gauges.
 func (t *Tracker) export(i *incident, o *outage, orphaned bool) {
 	m, spec, page := t.options.Metrics, i.record.Spec, i.ledger.Page
-	open := i.ongoing() && (i.record.Status.Claims > 0 || page != nil) && !orphaned
+	open := i.ongoing() && !i.empty() && !orphaned
 	actionable := open && i == o.paged && !page.Silent && o.acknowledgedAt().IsZero()
 	if open {
 		m.OpenIncidents.Set(i.name(), 1, string(spec.Reason), subject.PoolLabel(spec.Owner), strconv.FormatBool(actionable))

@@ -6,8 +6,6 @@ import (
 	"strings"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/collect"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/paging"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/subject"
@@ -20,7 +18,7 @@ const sameFault = 15 * time.Minute
 // page sends the outage's page if one is due, and keeps the one that it has up to date.
 func (t *Tracker) page(o *outage, caughtUp bool) {
 	if o.paged != nil && o.withdrawn() {
-		t.touch(o.paged, 0)
+		t.review(o.paged, 0)
 		o.paged.ledger.Page, o.paged = nil, nil
 	}
 	due, why := o.Due(), paging.Began
@@ -45,7 +43,7 @@ func (t *Tracker) page(o *outage, caughtUp bool) {
 
 	lead.summarize(o.Outage)
 	status, next := &lead.record.Status, &page{Page: o.NewPage(due), Why: why, Changed: lead.changedForLabel()}
-	next.At, next.Outage = next.At.Truncate(time.Second), t.sharedOutage(lead, next, o.paged)
+	next.At, next.Outage = next.At.Truncate(time.Second), t.sharedOutage(o, lead, next)
 	if o.paged != nil {
 		was := o.paged.ledger.Page
 		next.Number, next.Locations, next.Scattered = was.Number+1, append(next.Locations, was.Locations...), next.Scattered || was.Scattered
@@ -56,12 +54,10 @@ func (t *Tracker) page(o *outage, caughtUp bool) {
 		if i.ledger.Page = nil; i == lead || i.record.Status.Outage != "" {
 			i.record.Status.Outage = next.Outage
 		}
-		// An acknowledgement was for what was known before.
-		i.unacknowledge = !next.Silent && i.record.Status.AcknowledgedAt != nil
-		t.touch(i, 0)
+		t.review(i, 0)
 	}
 	if lead.ledger.Page, o.paged = next, lead; !next.Silent {
-		status.WarnedAt, status.JoinedAgain, status.LaterCause = new(metav1.NewTime(next.At)), nil, ""
+		status.WarnedAt, status.JoinedAgain, status.LaterCause = seconds(next.At), nil, ""
 		// A claim that is its own owner has had its Warning.
 		if subject.IsPool(lead.record.Spec.Owner) {
 			lead.ledger.Owed = append(lead.ledger.Owed, pageEvent)
@@ -76,11 +72,15 @@ func (o *outage) withdrawn() bool {
 	return mistaken || o.Policy.Mutes(o.paged.record.Spec.Reason) || (o.paged.ledger.Page.Silent && o.acknowledgedAt().IsZero())
 }
 
-// acknowledgedAt is when a person took the outage in hand, on the record that paged or on that of a later cause. It is zero if nobody has.
+// speaksFor reports whether acknowledging an incident acknowledges the page: it has paged, or is a later cause.
+func (o *outage) speaksFor(i *incident) bool {
+	return o.paged != nil && (i == o.paged || (i.record.Status.Outage != "" && i.record.Status.WarnedAt == nil))
+}
+
+// acknowledgedAt is when a person took the latest page in hand, or zero.
 func (o *outage) acknowledgedAt() time.Time {
 	for _, i := range o.incidents {
-		status := i.record.Status
-		if at := status.AcknowledgedAt; at != nil && !i.unacknowledge && (i == o.paged || (status.Outage != "" && status.WarnedAt == nil)) {
+		if at := i.record.Status.AcknowledgedAt; at != nil && o.speaksFor(i) && !at.Time.Before(o.paged.ledger.Page.At) {
 			return at.Time
 		}
 	}
@@ -115,22 +115,17 @@ func (t *Tracker) includeCauses(o *outage, due []paging.Claim) {
 		if status.Outage != "" || !slices.ContainsFunc(due, func(c paging.Claim) bool { return c.Reason == reason }) {
 			continue
 		}
-		status.Outage, i.unacknowledge = o.paged.record.Status.Outage, status.AcknowledgedAt != nil && status.AcknowledgedAt.Time.Before(o.paged.ledger.Page.At)
-		if t.touch(i, gather); collect.IsCause(reason) && !i.ledger.Partial && subject.IsPool(i.record.Spec.Owner) {
+		status.Outage = o.paged.record.Status.Outage
+		if t.review(i, gather); collect.IsCause(reason) && !i.ledger.Partial && subject.IsPool(i.record.Spec.Owner) {
 			i.ledger.Owed, o.paged.record.Status.LaterCause = append(i.ledger.Owed, causeEvent), i.name()
-			t.touch(o.paged, gather)
+			t.review(o.paged, gather)
 		}
 	}
 }
 
-// sharedOutage names the outage of a page: as another pool's, if that looks like the same fault. before is the incident that paged last, or nil.
-func (t *Tracker) sharedOutage(lead *incident, next *page, before *incident) string {
-	spec, name, earliest := lead.record.Spec, outageName(lead.record.Spec.Owner, next.Since), next.At.Add(time.Second)
-	var lastJoin int64
-	for _, join := range t.pool(spec.Owner).Joins {
-		lastJoin = max(lastJoin, join.Launched)
-	}
-	lastJoined := time.Unix(lastJoin, 0)
+// sharedOutage names the outage of a page: as another pool's, if that looks like the same fault.
+func (t *Tracker) sharedOutage(o *outage, lead *incident, next *page) string {
+	before, spec, name, earliest := o.paged, lead.record.Spec, outageName(lead.record.Spec.Owner, next.Since), next.At.Add(time.Second)
 	for _, other := range t.incidents {
 		theirs, reason := other.ledger.Page, other.record.Spec.Reason
 		if theirs == nil || theirs.Outage == "" || other.record.Spec.Owner.Namespace != spec.Owner.Namespace || !theirs.At.Before(earliest) ||
@@ -139,7 +134,7 @@ func (t *Tracker) sharedOutage(lead *incident, next *page, before *incident) str
 		}
 		// A pool with no demand meets the fault late. One whose machines were not read has no cause to compare.
 		together := next.Since.Sub(theirs.Since).Abs() <= sameFault
-		if (reason == spec.Reason && (together || lastJoined.Before(theirs.Since))) || (together && !(collect.IsCause(reason) && collect.IsCause(spec.Reason))) {
+		if (reason == spec.Reason && (together || o.Latest().Launched.Before(theirs.Since))) || (together && !(collect.IsCause(reason) && collect.IsCause(spec.Reason))) {
 			name, earliest = theirs.Outage, theirs.At
 		}
 	}

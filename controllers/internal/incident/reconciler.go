@@ -7,6 +7,8 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	logf "sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -18,12 +20,15 @@ import (
 )
 
 const (
+	// reviewEvery is how often an ongoing incident is checked against the clock, its pool and its annotations.
+	reviewEvery = 20 * time.Second
+	retryAfter  = 5 * time.Second
 	// callTimeout keeps one output that hangs from holding up the next.
 	callTimeout = 10 * time.Second
 	lastSave    = 5 * time.Second
 )
 
-// Reconciler pages for incidents, and writes, closes and expires their Diagnoses. It does not watch
+// Reconciler pages for outages, and writes, closes and expires their Diagnoses. It does not watch
 // them: a watch that is refused would stop the whole controller, and the other outputs with it.
 type Reconciler struct {
 	Tracker *Tracker
@@ -38,33 +43,25 @@ type Reconciler struct {
 
 // Reconcile brings one incident's gauges, events and record up to date. Each goes ahead if another fails.
 func (r Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-	if request.NamespacedName == loadKey {
-		return reconcile.Result{}, r.load(ctx)
+	if request.NamespacedName == allKey {
+		return r.reconcileAll(ctx)
 	}
-	i, owner, ongoing, stored := r.Tracker.lookUp(request.NamespacedName)
+	i := r.Tracker.lookUp(request.NamespacedName)
 	if i == nil {
 		return reconcile.Result{}, nil
 	}
-	var errs []error
-	if ongoing {
-		pool, err := r.readPool(ctx, owner)
-		errs = append(errs, err)
-		if stored {
-			record, err := r.read(ctx, i, request.NamespacedName)
-			if record == nil && err == nil {
-				r.Tracker.missing(i)
-			}
-			errs = append(errs, err)
-		}
-		r.Tracker.advance(i, pool)
+	settings, poolErr := r.readPool(ctx, i)
+	stored, err := r.read(ctx, i)
+	r.Tracker.advance(i, settings)
+	eventErr := r.publish(ctx, i)
+	if err == nil {
+		err = r.write(ctx, i, stored)
 	}
-	errs = append(errs, r.publish(ctx, i, owner))
-	again, err := r.store(ctx, i, time.Now())
 	// Returning the error would lose the time of the next review.
-	if err := errors.Join(append(errs, err)...); err != nil && ctx.Err() == nil {
+	if err = errors.Join(poolErr, eventErr, err); err != nil && ctx.Err() == nil {
 		logf.FromContext(ctx).Error(err, "cannot keep an incident's outputs up to date")
 	}
-	return reconcile.Result{RequeueAfter: again}, nil
+	return reconcile.Result{RequeueAfter: r.Tracker.reviewed(i, err)}, nil
 }
 
 // Start waits for ctx to end, and then stores what has changed since the last reconcile.
@@ -73,28 +70,34 @@ func (r Reconciler) Start(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), lastSave)
 	defer cancel()
 	for _, i := range r.Tracker.all() {
-		if _, err := r.store(ctx, i, time.Now().Add(saveTimesAfter)); err != nil {
+		stored, err := r.read(ctx, i)
+		if err == nil {
+			err = r.write(ctx, i, stored)
+		}
+		if err != nil {
 			logf.FromContext(ctx).Error(err, "cannot store an incident before stopping")
 		}
 	}
 	return nil
 }
 
-func (r Reconciler) readPool(ctx context.Context, owner v1alpha1.Owner) (*subject.Pool, error) {
+func (r Reconciler) readPool(ctx context.Context, i *incident) (*subject.Pool, error) {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	pool, err := r.Pool(ctx, owner)
+	pool, err := r.Pool(ctx, i.record.Spec.Owner)
 	if err != nil {
 		return nil, err
 	}
 	return &pool, nil
 }
 
-func (r Reconciler) publish(ctx context.Context, i *incident, owner v1alpha1.Owner) error {
+func (r Reconciler) publish(ctx context.Context, i *incident) error {
 	for event, note, owed := r.Tracker.owedEvent(i); owed; event, note, owed = r.Tracker.owedEvent(i) {
-		if note.Brake != "" && !r.hasFallback(ctx, owner) {
+		fallbackCtx, cancel := context.WithTimeout(ctx, callTimeout)
+		if note.Brake != "" && (r.Fallback == nil || r.Fallback(fallbackCtx, i.record.Spec.Owner) == "") {
 			note.Brake = ""
 		}
+		cancel()
 		event.Note = note.String()
 		if err := r.Events.Publish(ctx, event); err != nil {
 			return err
@@ -104,76 +107,67 @@ func (r Reconciler) publish(ctx context.Context, i *incident, owner v1alpha1.Own
 	return nil
 }
 
-func (r Reconciler) hasFallback(ctx context.Context, owner v1alpha1.Owner) bool {
+// read returns a stored record, or nil if there is none, and tells the tracker what people have done to it.
+func (r Reconciler) read(ctx context.Context, i *incident) (*v1alpha1.Diagnosis, error) {
+	if !i.stored.Load() {
+		return nil, nil
+	}
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	return r.Fallback != nil && r.Fallback(ctx, owner) != ""
-}
-
-// read returns a stored record, or nil if there is none, and tells the tracker what people have done to it.
-func (r Reconciler) read(ctx context.Context, i *incident, key client.ObjectKey) (*v1alpha1.Diagnosis, error) {
-	getCtx, cancel := context.WithTimeout(ctx, callTimeout)
-	defer cancel()
 	var stored v1alpha1.Diagnosis
-	if err := r.Client.Get(getCtx, key, &stored); client.IgnoreNotFound(err) != nil {
-		return nil, r.observe(fmt.Errorf("reading Diagnosis %s: %w", key, err))
+	if err := r.Client.Get(ctx, i.key(), &stored); apierrors.IsNotFound(err) {
+		i.stored.Store(false)
+		return nil, nil
 	} else if err != nil {
-		return nil, nil //nolint:nilerr // A record that is not there is an answer.
+		return nil, r.observe("reading", i.name(), err)
 	}
-	r.Tracker.observe(i, stored.Annotations)
-	ref := corev1.ObjectReference{APIVersion: v1alpha1.GroupVersion.String(), Kind: "Diagnosis", Namespace: key.Namespace, Name: key.Name, UID: stored.UID}
+	r.Tracker.observe(i, &stored)
+	ref := corev1.ObjectReference{APIVersion: v1alpha1.GroupVersion.String(), Kind: "Diagnosis", Namespace: stored.Namespace, Name: stored.Name, UID: stored.UID}
 	for _, key := range subject.OurAnnotations(stored.Annotations) {
 		if key == v1alpha1.AnnotationAcknowledged {
 			continue
 		}
-		problem := fmt.Sprintf("annotation %s is not read from a Diagnosis; only %s is", key, v1alpha1.AnnotationAcknowledged)
-		if err := r.Events.BadAnnotation(ctx, ref, problem); err != nil {
+		if err := r.Events.BadAnnotation(ctx, ref, fmt.Sprintf("annotation %s is not read from a Diagnosis; only %s is", key, v1alpha1.AnnotationAcknowledged)); err != nil {
 			logf.FromContext(ctx).Error(err, "cannot report an annotation")
 		}
 	}
 	return &stored, nil
 }
 
-// store makes the write that an incident's record needs by a time, and says when to reconcile it again.
-func (r Reconciler) store(ctx context.Context, i *incident, by time.Time) (time.Duration, error) {
-	w, err := r.Tracker.nextWrite(i, by)
-	if err == nil && w.action != leave {
-		err = r.apply(ctx, i, w)
-	}
-	return r.Tracker.written(i, w, err), err
-}
-
-// apply makes one write. Whatever else was done to the record, such as a new label, is kept; its status is ours.
-func (r Reconciler) apply(ctx context.Context, i *incident, w write) (err error) {
-	var stored *v1alpha1.Diagnosis
-	if w.action != remove {
-		if stored, err = r.read(ctx, i, client.ObjectKeyFromObject(w.record)); err != nil {
-			return err
-		}
+// write makes the stored record, which may be nil, as it should be.
+func (r Reconciler) write(ctx context.Context, i *incident, stored *v1alpha1.Diagnosis) error {
+	want, err := r.Tracker.snapshot(i, stored)
+	if err != nil || equality.Semantic.DeepEqual(want, stored) {
+		return err
 	}
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	switch {
-	case w.action == remove:
-		err = client.IgnoreNotFound(r.Client.Delete(ctx, w.record))
-	case stored != nil:
-		if w.action != relabel {
-			stored.Status = w.record.Status
+	case want == nil:
+		err = client.IgnoreNotFound(r.Client.Delete(ctx, stored))
+	case stored == nil:
+		// A create whose reply was lost has made it.
+		if err = r.Client.Create(ctx, want); apierrors.IsAlreadyExists(err) {
+			i.stored.Store(true)
 		}
-		if label(stored); w.unacknowledge {
-			delete(stored.Annotations, v1alpha1.AnnotationAcknowledged)
-		}
-		err = r.Client.Update(ctx, stored)
-	case w.action == save:
-		label(w.record)
-		err = r.Client.Create(ctx, w.record.DeepCopy())
+	default:
+		err = r.Client.Update(ctx, want)
 	}
 	if err != nil {
-		return r.observe(fmt.Errorf("writing Diagnosis %s: %w", w.record.Name, err))
+		return r.observe("writing", i.name(), err)
+	}
+	if i.stored.Store(want != nil); want != nil {
+		r.Tracker.observe(i, want)
+	}
+	if stored == nil || (want != nil && want.Status.ClosedAt != nil) {
+		r.Tracker.RecordChanges.Add(allKey, retryAfter)
 	}
 	return nil
 }
 
-func (r Reconciler) observe(err error) error {
+func (r Reconciler) observe(action, name string, err error) error {
+	if err != nil {
+		err = fmt.Errorf("%s Diagnosis %s: %w", action, name, err)
+	}
 	return r.Tracker.options.Metrics.Observe(metrics.Diagnosis, err)
 }

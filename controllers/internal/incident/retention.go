@@ -2,73 +2,88 @@ package incident
 
 import (
 	"cmp"
+	"context"
+	"errors"
 	"slices"
 	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/times"
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/apis/v1alpha1"
 )
 
-// admit gives an incident a place among the records, or takes it away. One that has paged has a place
-// for as long as it goes on, since without its record a restart would page again.
-func (t *Tracker) admit(i *incident) {
-	// One that has paged stays with no claim left, since its alert names it.
-	if i.record.Status.Claims <= 0 && i.ledger.Page == nil && (i.ongoing() || !i.paged()) {
-		i.kept = false
-		return
-	}
-	if i.kept || i.spent() {
-		return
-	}
-	ongoing := 0
-	for _, other := range t.incidents {
-		if other.kept && !other.spent() {
-			ongoing++
-		}
-	}
-	if i.paged() || ongoing < t.options.MaxRecords {
-		i.kept = true
-		t.touch(i, 0)
-		t.trim()
+// allKey is the request that has a reconciler go through all that is stored. No object has its name.
+var allKey = client.ObjectKey{Name: "(stored)"}
+
+// lately is how long after its last failure an incident that has paged nobody is worth more than a closed one.
+const lately = 30 * time.Minute
+
+// What a record is worth when there are too many.
+const (
+	pagedNobody = iota
+	pagedOnce
+	failingLately
+	pagedAndOngoing
+)
+
+func worth(record *v1alpha1.Diagnosis) int {
+	status := record.Status
+	switch paged, ongoing := status.WarnedAt != nil || status.Outage != "", status.State == v1alpha1.StateOngoing; {
+	case paged && ongoing:
+		return pagedAndOngoing
+	case paged:
+		return pagedOnce
+	case ongoing && time.Since(status.LastSeen.Time) < lately:
+		return failingLately
+	default:
+		return pagedNobody
 	}
 }
 
-// trim takes places away until the records are few enough: from closed ones first, and of each sort from those that paged nobody.
-func (t *Tracker) trim() {
-	var spare []*incident
-	kept := 0
-	for _, i := range t.incidents {
-		if !i.kept {
-			continue
-		}
-		if kept++; !i.ongoing() || !i.paged() {
-			spare = append(spare, i)
-		}
+// reconcileAll takes over what earlier leaders stored, and deletes the records that have expired or are too many.
+// Until it can list them, incidents are kept in memory and page all the same.
+func (r Reconciler) reconcileAll(ctx context.Context) (reconcile.Result, error) {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	options := r.Tracker.options
+	namespace := options.Namespace
+	if options.NamespacedOwners {
+		namespace = metav1.NamespaceAll
 	}
-	if kept <= t.options.MaxRecords {
-		return
-	}
-	worth := func(i *incident) int {
-		switch {
-		case !i.spent():
-			return 2
-		case i.paged():
-			return 1
-		default:
-			return 0
+	var stored v1alpha1.DiagnosisList
+	err := r.Client.List(ctx, &stored, client.InNamespace(namespace))
+	records := slices.DeleteFunc(stored.Items, func(record v1alpha1.Diagnosis) bool {
+		if record.Spec.Owner.Namespace != "" {
+			return !options.NamespacedOwners
 		}
-	}
-	slices.SortFunc(spare, func(a, b *incident) int {
-		return cmp.Or(cmp.Compare(worth(a), worth(b)), a.endedAt().Compare(b.endedAt()))
+		return !options.ClusterOwners || record.Namespace != options.Namespace
 	})
-	for _, i := range spare[:min(len(spare), kept-t.options.MaxRecords)] {
-		i.kept = false
-		t.RecordChanges.Add(i.key(), 0)
+	if r.Tracker.takeOver(ctx, records, err == nil); err != nil {
+		return reconcile.Result{}, r.observe("listing", "objects", err)
 	}
-}
 
-// spent reports whether an incident is closed, or has paged nobody and only waits for a join to close it.
-func (i *incident) spent() bool {
-	return !i.ongoing() || (!i.paged() && time.Since(i.record.Status.LastSeen.Time) > 2*resolveAfter)
-}
-
-func (i *incident) endedAt() time.Time {
-	return cmp.Or(i.record.Status.ClosedAt, &i.record.Status.LastSeen).Time
+	endedAt := func(record v1alpha1.Diagnosis) time.Time {
+		return cmp.Or(record.Status.ClosedAt, &record.Status.LastSeen).Time
+	}
+	slices.SortFunc(records, func(a, b v1alpha1.Diagnosis) int {
+		return cmp.Or(cmp.Compare(worth(&b), worth(&a)), endedAt(b).Compare(endedAt(a)))
+	})
+	next, kept := time.Now().Add(time.Hour), 0
+	for _, record := range records {
+		closed, expires := record.Status.State != v1alpha1.StateOngoing, endedAt(record).Add(options.Retention)
+		if (closed && !expires.After(time.Now())) || (kept >= options.MaxRecords && worth(&record) < pagedAndOngoing) {
+			err = errors.Join(err, r.observe("deleting", record.Name, client.IgnoreNotFound(r.Client.Delete(ctx, &record))))
+		} else if kept++; closed {
+			if next = times.Earlier(next, expires); label(&record) {
+				err = errors.Join(err, r.observe("labelling", record.Name, r.Client.Update(ctx, &record)))
+			}
+		}
+	}
+	if err != nil {
+		return reconcile.Result{}, err
+	}
+	return reconcile.Result{RequeueAfter: max(time.Until(next), time.Second)}, nil
 }

@@ -38,8 +38,8 @@ func TestStoredBaselinesOpen(t *testing.T) {
 	}
 	tracker := NewTracker(Options{Namespace: "doctor"})
 	must(BaselineReconciler{Tracker: tracker, Client: fake.NewClientBuilder().WithObjects(stored).Build()}.Reconcile(t.Context(), reconcile.Request{}))
-	want := map[string]*baseline{"NodePool//default": {Build: v1alpha1.Build{Image: "image-1"}, At: time.Date(2026, 12, 23, 4, 0, 0, 0, time.UTC)}}
-	if diff := cmp.Diff(want, tracker.baselines.byOwner); diff != "" {
+	want := baselines{"NodePool//default": {Build: v1alpha1.Build{Image: "image-1"}, At: time.Date(2026, 12, 23, 4, 0, 0, 0, time.UTC)}}
+	if diff := cmp.Diff(want, tracker.baselines); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
 }
@@ -51,7 +51,7 @@ func TestStoredEvidenceKeepsTheProof(t *testing.T) {
 		log.Lines = append(log.Lines, evidence.Line{Number: n + 1, Text: fmt.Sprintf("synced volume %d of pod %d", random.Uint32(), random.Uint32())})
 	}
 	proof := log.Lines[4000]
-	i := open(Failure{}, "doctor", nil)
+	i := open(Failure{}, "doctor", build{})
 	i.keepEvidence(Failure{
 		Evidence: &evidence.Bundle{FormatVersion: evidence.FormatVersion, Files: []evidence.File{log}},
 		Finding:  diagnose.Finding{Evidence: []diagnose.Proof{{Source: log.Name, Line: proof.Number}}},

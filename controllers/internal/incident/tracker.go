@@ -7,6 +7,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -26,10 +27,6 @@ import (
 const (
 	// gather folds a burst of failures into one write, and into the count of the page.
 	gather = time.Second
-	// saveTimesAfter is the wait for a write when only times have moved.
-	saveTimesAfter = time.Minute
-	// saveJoinsAfter is shorter than the life of any node, since a new leader hears only of those that still exist.
-	saveJoinsAfter = 20 * time.Second
 	// awaitRecord is how long a condition waits for the record that it is to name.
 	awaitRecord = 2 * time.Second
 )
@@ -53,14 +50,15 @@ type Tracker struct {
 	RecordChanges, BaselineChanges trigger.Source
 	// PoolChanges queues a NodePool whenever one of its incidents has been reviewed.
 	PoolChanges trigger.Source
-	// recordsTried and baselinesTried are closed after the first try to load each.
-	recordsTried, baselinesTried chan struct{}
+	// tried is closed after the first try to load both the records and the baselines.
+	tried                        chan struct{}
+	triedRecords, triedBaselines func()
 
 	mu sync.Mutex
 	// startedAt is when the records were first tried, and loaded whether they have been read since.
 	startedAt time.Time
 	loaded    bool
-	// incidents are all, ongoing or closed, by the key of their record.
+	// incidents are those that go on, or whose end is still to be stored, by the key of their record.
 	incidents map[client.ObjectKey]*incident
 	pools     map[string]*pool
 	baselines baselines
@@ -114,21 +112,23 @@ type Record struct {
 
 // NewTracker returns a Tracker. Its methods that take a context wait for the reconcilers' first try to load.
 func NewTracker(options Options) *Tracker {
-	t := &Tracker{
-		options: options, recordsTried: make(chan struct{}), baselinesTried: make(chan struct{}),
-		incidents: map[client.ObjectKey]*incident{}, pools: map[string]*pool{}, baselines: baselines{byOwner: map[string]*baseline{}},
+	t := &Tracker{options: options, tried: make(chan struct{}), incidents: map[client.ObjectKey]*incident{}, pools: map[string]*pool{}, baselines: baselines{}}
+	var tries atomic.Int32
+	try := func() {
+		if tries.Add(1) == 2 {
+			close(t.tried)
+		}
 	}
-	t.RecordChanges.Add(loadKey, 0)
-	t.BaselineChanges.Add(loadKey, 0)
+	t.triedRecords, t.triedBaselines = sync.OnceFunc(try), sync.OnceFunc(try)
+	t.RecordChanges.Add(allKey, 0)
+	t.BaselineChanges.Add(allKey, 0)
 	return t
 }
 
 func (t *Tracker) awaitLoad(ctx context.Context) {
-	for _, tried := range []chan struct{}{t.recordsTried, t.baselinesTried} {
-		select {
-		case <-tried:
-		case <-ctx.Done():
-		}
+	select {
+	case <-t.tried:
+	case <-ctx.Done():
 	}
 }
 
@@ -146,7 +146,8 @@ func (t *Tracker) Failed(ctx context.Context, failure Failure) Record {
 	defer t.mu.Unlock()
 	p, reason, key := t.pool(failure.Owner), failure.Finding.Reason, entryKey(failure.UID)
 	delete(p.waiting, key)
-	if failure.Gone && (t.coveredByClosed(failure) || p.alreadyPagedFor(failure)) {
+	// A new leader sees the events of a closed incident again.
+	if failure.Gone && (!failure.At.After(p.closed[reason]) || p.alreadyPagedFor(failure)) {
 		return Record{}
 	}
 	for _, other := range p.ongoing {
@@ -157,25 +158,23 @@ func (t *Tracker) Failed(ctx context.Context, failure Failure) Record {
 			return Record{}
 		default:
 			other.uncount(failure.Claim)
-			t.touch(other, gather)
+			t.review(other, gather)
 		}
 	}
 
 	p.noteBuild(failure.Claim)
 	i := p.find(failure.Owner, reason)
 	if i == nil {
-		i = open(failure, cmp.Or(failure.Owner.Namespace, t.options.Namespace), t.baselines.byOwner[subject.OwnerKey(failure.Owner)])
+		i = open(failure, cmp.Or(failure.Owner.Namespace, t.options.Namespace), t.baselines[subject.OwnerKey(failure.Owner)])
 		p.ongoing, t.incidents[i.key()] = append(p.ongoing, i), i
-		t.touch(i, 0)
+		t.review(i, 0)
 	}
 	if i.count(failure) {
-		t.touch(i, gather)
-	} else {
-		t.touch(i, saveTimesAfter)
+		t.review(i, gather)
 	}
 	i.keepEvidence(failure, t.options.Catalog)
-	record := Record{Changed: i.record.Status.Changed, Imminent: t.loaded && !i.tried && time.Since(i.openedAt) < awaitRecord}
-	if i.stored {
+	record := Record{Changed: i.record.Status.Changed, Imminent: t.loaded && !i.reviewed && time.Since(i.openedAt) < awaitRecord}
+	if i.stored.Load() {
 		record.Name = i.name()
 	}
 	return record
@@ -189,17 +188,6 @@ func (p *pool) alreadyPagedFor(failure Failure) bool {
 	})
 }
 
-// coveredByClosed is whether a failure belongs to an incident that has closed. A new leader sees old events again.
-func (t *Tracker) coveredByClosed(failure Failure) bool {
-	for _, i := range t.incidents {
-		spec := i.record.Spec
-		if !i.ongoing() && spec.Owner == failure.Owner && spec.Reason == failure.Finding.Reason && !failure.At.After(i.record.Status.LastSeen.Time) {
-			return true
-		}
-	}
-	return false
-}
-
 // Ended notes that a claim has gone, or got past its stage.
 func (t *Tracker) Ended(claim Claim, recovered bool) {
 	t.mu.Lock()
@@ -208,7 +196,7 @@ func (t *Tracker) Ended(claim Claim, recovered bool) {
 	delete(p.waiting, entryKey(claim.UID))
 	for _, i := range p.ongoing {
 		if i.end(claim, recovered, time.Now()) {
-			t.touch(i, gather)
+			t.review(i, gather)
 		}
 	}
 }
@@ -218,7 +206,7 @@ func (t *Tracker) Retract(claim Claim, reason v1alpha1.Reason) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if i := t.pool(claim.Owner).find(claim.Owner, reason); i != nil && i.uncount(claim) {
-		t.touch(i, gather)
+		t.review(i, gather)
 	}
 }
 
@@ -233,7 +221,9 @@ func (t *Tracker) IsOngoing(ctx context.Context, owner v1alpha1.Owner, reason v1
 func (t *Tracker) pool(owner v1alpha1.Owner) *pool {
 	key := subject.OwnerKey(owner)
 	if t.pools[key] == nil {
-		t.pools[key] = &pool{history: history{Joins: map[string]joinEntry{}, Builds: map[string]launch{}}, waiting: map[string]entry{}}
+		t.pools[key] = &pool{
+			history: history{Joins: map[string]paging.Join{}, Builds: map[string]build{}}, waiting: map[string]entry{}, closed: map[v1alpha1.Reason]time.Time{},
+		}
 	}
 	return t.pools[key]
 }
@@ -248,10 +238,4 @@ func (p *pool) find(owner v1alpha1.Owner, reason v1alpha1.Reason) *incident {
 	return nil
 }
 
-// touch has a changed incident reconciled and stored within a time.
-func (t *Tracker) touch(i *incident, within time.Duration) {
-	if by := time.Now().Add(within); i.saveBy.IsZero() || by.Before(i.saveBy) {
-		i.saveBy = by
-	}
-	t.RecordChanges.Add(i.key(), within)
-}
+func (t *Tracker) review(i *incident, within time.Duration) { t.RecordChanges.Add(i.key(), within) }

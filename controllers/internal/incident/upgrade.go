@@ -15,20 +15,30 @@ import (
 // storedLedger is a ledger of any release. The first two kept a pool's joins in each incident, as far as they passed its step.
 type storedLedger struct {
 	ledger
-	Joins        map[string]joinEntry
+	Joins map[string]struct {
+		paging.Location
+		Created int64 `json:"b"`
+		At      int64 `json:"a"`
+	}
 	LastJoin     time.Time
 	Zones, Types map[string]struct{ FirstJoin, LastJoin time.Time }
 }
 
-// upgradeLedger takes in a stored ledger, so that other code sees one format.
-func (i *incident) upgradeLedger(stored storedLedger, catalog *diagnose.Catalog) {
-	if i.ledger = stored.ledger; i.ledger.Entries == nil {
+// loadLedger takes the ledger out of a stored record, and converts it so that other code sees one format. One that is damaged counts as empty.
+func (i *incident) loadLedger(pool *history, catalog *diagnose.Catalog) error {
+	stored, err := decodeLedger(i.record.Status.Ledger)
+	if i.ledger, i.record.Status.Ledger = stored.ledger, nil; i.ledger.Entries == nil {
 		i.ledger.Entries = map[string]entry{}
 	}
-	if stored.Version > 0 {
-		return
+	if stored.Pool == nil {
+		stored.Pool = &history{Joins: stored.joins()}
+		i.upgrade(stored, catalog)
 	}
-	i.ledger.Pool = &history{Joins: stored.joins()}
+	pool.merge(stored.Pool)
+	return err
+}
+
+func (i *incident) upgrade(stored storedLedger, catalog *diagnose.Catalog) {
 	for key, e := range i.ledger.Entries {
 		// The first release stored no kind.
 		if e.Kind == "" {
@@ -48,7 +58,7 @@ func (i *incident) upgradeLedger(stored storedLedger, catalog *diagnose.Catalog)
 	}
 	// Its alert gets no outage label, which would make it a new one.
 	p := cmp.Or(stored.Page, &page{Page: paging.Page{Since: status.FirstSeen.Time, Until: status.LastSeen.Time}, Changed: i.changedForLabel()})
-	outage := paging.Outage{Claims: i.claims(at.Time), Joins: i.ledger.Pool.joins(), Now: at.Time}
+	outage := paging.Outage{Claims: i.claims(at.Time), Joins: slices.Collect(maps.Values(stored.Pool.Joins)), Now: at.Time}
 	if slices.SortFunc(outage.Claims, paging.ByLaunch); len(outage.Claims) > 0 {
 		since, until := p.Since, p.Until
 		p.Page = outage.NewPage(outage.Claims)
@@ -58,14 +68,17 @@ func (i *incident) upgradeLedger(stored storedLedger, catalog *diagnose.Catalog)
 	i.ledger.Page, status.Outage = p, outageName(i.record.Spec.Owner, p.Since)
 }
 
-func (s storedLedger) joins() map[string]joinEntry {
-	joins := map[string]joinEntry{}
-	maps.Copy(joins, s.Joins)
+func (s storedLedger) joins() map[string]paging.Join {
+	joins := map[string]paging.Join{}
+	for key, old := range s.Joins {
+		joins[key] = paging.Join{Location: old.Location, Launched: time.Unix(old.Created, 0), Registered: time.Unix(old.At, 0), Ready: time.Unix(old.At, 0)}
+	}
+	// These were kept for longer than the joins that they come from.
 	add := func(where paging.Location, at ...time.Time) {
 		for _, at := range at {
-			listed := slices.ContainsFunc(slices.Collect(maps.Values(joins)), func(j joinEntry) bool { return j.Registered == at.Unix() && where.Contains(j.Location) })
+			listed := slices.ContainsFunc(slices.Collect(maps.Values(joins)), func(j paging.Join) bool { return j.Ready.Equal(at) && where.Contains(j.Location) })
 			if !listed && !at.IsZero() {
-				joins[fmt.Sprint(where, at.Unix())] = joinEntry{Location: where, Registered: at.Unix(), Launched: at.Add(-subject.DefaultStuckAfter).Unix()}
+				joins[fmt.Sprint(where, at.Unix())] = paging.Join{Location: where, Launched: at.Add(-subject.DefaultStuckAfter), Registered: at, Ready: at}
 			}
 		}
 	}
@@ -76,9 +89,5 @@ func (s storedLedger) joins() map[string]joinEntry {
 		add(paging.Location{InstanceType: instanceType}, fared.FirstJoin, fared.LastJoin)
 	}
 	add(paging.Location{}, s.LastJoin)
-	for key, join := range joins {
-		join.Ready = join.Registered
-		joins[key] = join
-	}
 	return joins
 }

@@ -4,11 +4,11 @@ import (
 	"bytes"
 	"compress/gzip"
 	"encoding/json"
-	"fmt"
 	"io"
 	"maps"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -65,8 +65,8 @@ func loaded(t *testing.T, catalog *diagnose.Catalog, records ...*v1alpha1.Diagno
 		Metrics: metrics.New(prometheus.NewRegistry(), "test"), Catalog: catalog,
 		Namespace: "doctor", ClusterOwners: true, NamespacedOwners: true, MaxRecords: max(1, len(records)),
 	})
-	tracker.takeOverBaselines(nil, true)
-	if err := (Reconciler{Tracker: tracker, Client: api.Build()}).load(t.Context()); err != nil {
+	tracker.triedBaselines()
+	if _, err := (Reconciler{Tracker: tracker, Client: api.Build()}).reconcileAll(t.Context()); err != nil {
 		t.Fatal(err)
 	}
 	return tracker
@@ -74,8 +74,7 @@ func loaded(t *testing.T, catalog *diagnose.Catalog, records ...*v1alpha1.Diagno
 
 // snapshot is an ongoing record as it would be stored.
 func snapshot(tracker *Tracker, i *incident) *v1alpha1.Diagnosis {
-	i.kept, i.saveBy = true, time.Now()
-	return must(tracker.nextWrite(i, i.saveBy)).record
+	return must(tracker.snapshot(i, i.record))
 }
 
 // fieldsOf lists a ledger's values by their paths. It does not use the ledger's type, which would drop what it does not know.
@@ -95,6 +94,14 @@ func fieldsOf(packed []byte) map[string]string {
 	return fields
 }
 
+// hasTime reports whether a join has a time.
+func hasTime(fields map[string]string, want time.Time) bool {
+	return slices.ContainsFunc(slices.Collect(maps.Keys(fields)), func(path string) bool {
+		at, _ := time.Parse(`"`+time.RFC3339+`"`, fields[path])
+		return strings.HasPrefix(path, "/pool/joins/") && at.Equal(want)
+	})
+}
+
 func TestStoredDiagnosesOpenWhole(t *testing.T) {
 	for _, fixture := range []string{"testdata/diagnosis-v1alpha1.yaml", firstRelease, secondRelease} {
 		for _, stored := range storedRecords(t, fixture) {
@@ -111,10 +118,12 @@ func TestStoredDiagnosesOpenWhole(t *testing.T) {
 				for path, was := range fieldsOf(stored.Status.Ledger) {
 					var kept bool
 					switch {
-					case strings.HasPrefix(path, "/joins/"):
+					case strings.HasPrefix(path, "/joins/") && strings.HasPrefix(was, `"`):
 						kept = is["/pool"+path] == was
+					case strings.HasPrefix(path, "/joins/"):
+						kept = hasTime(is, time.Unix(must(strconv.ParseInt(was, 10, 64)), 0))
 					case strings.HasSuffix(path, "Join"):
-						kept = slices.Contains(slices.Collect(maps.Values(is)), fmt.Sprint(must(time.Parse(`"`+time.RFC3339+`"`, was)).Unix()))
+						kept = hasTime(is, must(time.Parse(`"`+time.RFC3339+`"`, was)))
 					default:
 						// The counts by location and the last failure follow from the entries.
 						kept = is[path] == was || strings.HasSuffix(path, "/failed") || path == "/lastFailure"
@@ -138,11 +147,10 @@ func TestStoredDiagnosesOpenWhole(t *testing.T) {
 func TestAFirstLedgerIsConvertedOnLoad(t *testing.T) {
 	kinds := map[string]paging.Kind{"flags": paging.Permanent, "route": paging.MayHeal, "spot": paging.Replaceable, "taint": paging.SlowStart}
 	for _, stored := range storedRecords(t, firstRelease) {
-		pool, tracker := stored.Spec.Owner.Name, loaded(t, nil, stored)
-		i := tracker.all()[0]
-		if !i.ongoing() {
+		if stored.Status.State != v1alpha1.StateOngoing {
 			continue
 		}
+		pool, i := stored.Spec.Owner.Name, loaded(t, nil, stored).all()[0]
 		for key, e := range i.ledger.Entries {
 			if e.Kind != kinds[pool] || e.LastsAt != 7*60 {
 				t.Errorf("entry %s of %s is %+v, want it %s and lasting after 7 minutes", key, pool, e, kinds[pool])
@@ -189,7 +197,9 @@ causes:
 		v1alpha1.ReasonInstanceNotRunning: paging.Replaceable, v1alpha1.ReasonUndetermined: paging.MayHeal, "OfARuleThatHasGone": paging.MayHeal,
 	} {
 		claim := Claim{Owner: v1alpha1.Owner{Kind: "NodePool", Name: "default"}, UID: "not-counted"}
-		record := snapshot(loaded(t, nil), open(Failure{Claim: claim, At: time.Now(), Finding: diagnose.Finding{Reason: reason}}, "doctor", nil))
+		earlier := loaded(t, nil)
+		earlier.Failed(t.Context(), Failure{Claim: Claim{Owner: claim.Owner, UID: "counted"}, At: time.Now(), Finding: diagnose.Finding{Reason: reason}})
+		record := snapshot(earlier, earlier.all()[0])
 		if got, _ := loaded(t, catalog, record).Recall(t.Context(), claim, &metav1.Condition{Reason: string(reason)}); got.Kind != want {
 			t.Errorf("%s is recalled as %s, want %s", reason, got.Kind, want)
 		}

@@ -58,10 +58,12 @@ type Claim struct {
 
 func (c Claim) failedOrLate() bool { return c.Reason != "" || c.LastSeen.After(c.LateAt) }
 
-// Join is a claim that got its node. Ready is zero while that has only registered.
+// Join is a claim that got its node. Ready is zero while that has only registered. Ledgers store it.
 type Join struct {
 	Location
-	Launched, Registered, Ready time.Time
+	Launched   time.Time `json:"launched"`
+	Registered time.Time `json:"registered"`
+	Ready      time.Time `json:"ready,omitzero"`
 }
 
 // passed is when the node got past the step at which a claim stands, or zero.
@@ -106,8 +108,8 @@ func (o Outage) byScope() map[Location]Outage {
 	return scopes
 }
 
-// latest holds the last of each of the joins' times.
-func (o Outage) latest() (last Join) {
+// Latest holds the last of each of the joins' times.
+func (o Outage) Latest() (last Join) {
 	for _, j := range o.Joins {
 		last.Launched, last.Registered, last.Ready = times.Later(last.Launched, j.Launched), times.Later(last.Registered, j.Registered), times.Later(last.Ready, j.Ready)
 	}
@@ -116,7 +118,7 @@ func (o Outage) latest() (last Join) {
 
 // unanswered are the claims of a scope that have waited since its last join. LateAt and LastSeen are cut to that wait.
 func (o Outage) unanswered(scope Outage) (open []Claim) {
-	last := scope.latest()
+	last := scope.Latest()
 	for _, c := range scope.Claims {
 		// Nothing deletes a node that is never ready, and it must not make an outage of every quiet hour.
 		if last.Launched.After(c.Launched) && !last.passed(c).IsZero() {

@@ -182,7 +182,7 @@ func (o Outage) Fixed(p *Page) bool {
 	}
 	// A zone or type that kept failing while others worked needs a join of its own.
 	for _, scope := range o.only(func(c Claim) bool { return c.Reason != "" && !c.Launched.Before(p.Since) && !c.Launched.After(p.Last) }).byScope() {
-		last := scope.latest().Launched
+		last := scope.Latest().Launched
 		open := slices.DeleteFunc(o.unanswered(scope), func(c Claim) bool { return !c.Launched.After(last) })
 		if !changed && len(open) > 1 && len(o.joined(func(j Join) bool {
 			return !j.Launched.Before(open[0].Launched) && !j.Launched.After(open[len(open)-1].Launched)

@@ -11,7 +11,7 @@ const stalledClaims = 3
 // Stalled returns the failures which show that no node of a pool registers any more, or nil if too few do.
 // Those that were launched before a time are left out.
 func (o Outage) Stalled(p *Page, after time.Time) []Claim {
-	last := o.latest()
+	last := o.Latest()
 	failed := o.only(func(c Claim) bool {
 		// A claim that was made with it or later, and joined, shows that the pool can work.
 		overtaken := !last.Registered.Before(c.FirstSeen) || !last.Launched.Before(c.Launched.Add(-sameBurst))
