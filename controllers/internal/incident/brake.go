@@ -20,8 +20,6 @@ type Summary struct {
 	// OpenedAt is when the oldest opened, or zero if there is none.
 	OpenedAt time.Time
 	LastJoin time.Time
-	// LastMiss is when the newest claim was made that failed for want of capacity, or the like.
-	LastMiss time.Time
 	// InstanceTypes are those that the outage has paged for.
 	InstanceTypes []string
 	// Final are the causes from which a machine cannot recover.
@@ -64,11 +62,6 @@ func (t *Tracker) Summarize(ctx context.Context, owner v1alpha1.Owner) Summary {
 		status := i.record.Status
 		if opened := i.record.Spec.OpenedAt.Time; s.OpenedAt.IsZero() || opened.Before(s.OpenedAt) {
 			s.OpenedAt = opened
-		}
-		for _, e := range i.ledger.Entries {
-			if e.Kind == paging.Replaceable {
-				s.LastMiss = times.Later(s.LastMiss, time.Unix(e.Created, 0))
-			}
 		}
 		if status.Brake != nil && (s.Brake == nil || status.Brake.AppliedAt.After(s.Brake.AppliedAt.Time)) {
 			s.Brake = status.Brake.DeepCopy()

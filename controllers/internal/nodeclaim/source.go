@@ -22,6 +22,7 @@ import (
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/recent"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/subject"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/times"
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/internal/brake"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/internal/lifecycle"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/apis/v1alpha1"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/cloud"
@@ -94,6 +95,10 @@ func (s *Source) Adapt(ctx context.Context, claim *karpv1.NodeClaim) (*subject.S
 	}
 	adapted.Owner.UID, adapted.Ignored, adapted.Paging, adapted.Usual = pool.UID, pool.Ignore, pool.Paging, pool.Usual
 	s.place(adapted, conditions, pool)
+	// A canary's taint may keep the network plugin away, so it is no fault if its node is never ready.
+	if adapted.Phase == subject.Initializing && brake.IsCanary(claim) {
+		adapted.Due = time.Time{}
+	}
 	// A read of a VM that is being deleted would blame the deletion.
 	adapted.Deleting = adapted.Deleting || (s.Cached && adapted.Phase == subject.Registering && s.givenUp(ctx, claim))
 	return adapted, nil

@@ -47,7 +47,7 @@ func (o Outage) due(noJoins bool) []Claim {
 // NewPage is the page for claims that are due. It covers every location where claims fail now.
 func (o Outage) NewPage(due []Claim) Page {
 	p := Page{At: o.Now, Since: due[0].Launched, Established: due[len(due)/2].Launched}
-	working := o.workingSince(p.Established)
+	working := o.joinedBetween(p.Established, o.Now)
 	amongJoins := o.only(func(c Claim) bool { return !c.Launched.Before(p.Since) && c.Reason != "" && working.hasAll(c.parts()) })
 	p.Scattered = len(working) > 0 && 4*len(amongJoins.Claims) > len(due)
 	p.Extend(due)
@@ -83,10 +83,6 @@ func (s scopes) hasAll(parts []Location) bool {
 	return s[Location{}] && !slices.ContainsFunc(parts, func(part Location) bool { return !s[part] })
 }
 
-func (o Outage) workingSince(launched time.Time) scopes {
-	return o.joined(func(j Join) bool { return !j.Launched.Before(launched) })
-}
-
 // joined are the scopes of the ready nodes that count.
 func (o Outage) joined(counts func(Join) bool) scopes {
 	found := scopes{}
@@ -96,14 +92,6 @@ func (o Outage) joined(counts func(Join) bool) scopes {
 		}
 	}
 	return found
-}
-
-func (p *Page) failed() scopes {
-	failed := scopes{}
-	for _, l := range p.Locations {
-		failed.add(l)
-	}
-	return failed
 }
 
 // Again finds the claims for which an outage must page once more, and adds the locations of the others to its page.
@@ -131,7 +119,7 @@ func (o Outage) Again(p *Page, acknowledged time.Time) ([]Claim, Why) {
 
 // coverage tells whether a claim's failure is no news to whoever got the page.
 func (o Outage) coverage(p *Page, acknowledged time.Time) func(Claim) bool {
-	working, failed := o.workingSince(p.Established), p.failed()
+	working := o.joinedBetween(p.Established, o.Now)
 	// While no node joins, the whole pool may be down. But a person who saw many failures in one location has only that in hand.
 	var inHand Location
 	if seen := o.only(func(c Claim) bool {
@@ -149,7 +137,7 @@ func (o Outage) coverage(p *Page, acknowledged time.Time) func(Claim) bool {
 		case len(working) == 0:
 			return inHand.Contains(c.Location)
 		default:
-			return slices.ContainsFunc(c.parts(), func(part Location) bool { return failed[part] && !working[part] })
+			return slices.ContainsFunc(c.parts(), func(part Location) bool { return !working[part] && slices.ContainsFunc(p.Locations, part.Contains) })
 		}
 	}
 }
@@ -166,29 +154,38 @@ func (l Location) sharedWith(other Location) Location {
 
 // Fixed reports whether nodes like those that a page is for have joined since the last of them failed.
 func (o Outage) Fixed(p *Page) bool {
-	joined, failed := o.joined(func(j Join) bool { return !j.Launched.Before(p.Last) || !j.Ready.Before(p.Until) }), p.failed()
-	var zoneFailed, zoneJoined, typeFailed, typeJoined bool
-	for scope := range failed {
-		if scope.Zone != "" {
-			zoneFailed, zoneJoined = true, zoneJoined || joined[scope]
-		} else if scope.InstanceType != "" {
-			typeFailed, typeJoined = true, typeJoined || joined[scope]
-		}
-	}
+	joined := o.joined(func(j Join) bool { return !j.Launched.Before(p.Last) || !j.Ready.Before(p.Until) })
 	// After a change to the pool, its nodes may no longer be of the zones or types that failed.
-	changed := o.ChangedAt.After(p.Last) && len(o.workingSince(o.ChangedAt)) > 0
-	if len(joined) == 0 || (!changed && (zoneFailed != zoneJoined || typeFailed != typeJoined)) {
-		return false
+	if changed := o.ChangedAt.After(p.Last) && len(o.joinedBetween(o.ChangedAt, o.Now)) > 0; changed || len(joined) == 0 {
+		return changed
 	}
-	// A zone or type that kept failing while others worked needs a join of its own.
-	for _, scope := range o.only(func(c Claim) bool { return c.Reason != "" && !c.Launched.Before(p.Since) && !c.Launched.After(p.Last) }).byScope() {
-		last := scope.Latest().Launched
-		open := slices.DeleteFunc(o.unanswered(scope), func(c Claim) bool { return !c.Launched.After(last) })
-		if !changed && len(open) > 1 && len(o.joined(func(j Join) bool {
-			return !j.Launched.Before(open[0].Launched) && !j.Launched.After(open[len(open)-1].Launched)
-		})) > 0 {
+	paged := o.only(func(c Claim) bool { return c.Reason != "" && !c.Launched.Before(p.Since) && !c.Launched.After(p.Last) })
+	for location, scope := range paged.byScope() {
+		if o.stillDown(location, scope) {
 			return false
 		}
 	}
-	return true
+	// Where nothing worked meanwhile, the whole pool was down, and a replacement shows as much as a like node.
+	if n := len(paged.Claims); n > 0 && o.replaced(paged.Claims[n-1]) && len(o.joinedBetween(p.Established, paged.Claims[n-1].LastSeen.Add(-2*time.Second))) == 0 {
+		return true
+	}
+	return len(p.Locations) == 0 || (slices.ContainsFunc(p.Locations, func(l Location) bool { return joined[Location{Zone: l.Zone}] }) &&
+		slices.ContainsFunc(p.Locations, func(l Location) bool { return joined[Location{InstanceType: l.InstanceType}] }))
+}
+
+// stillDown reports whether claims kept failing in a zone or type since its last join, while nodes that differ only in that joined.
+func (o Outage) stillDown(location Location, scope Outage) bool {
+	last := scope.Latest().Launched
+	open := slices.DeleteFunc(o.unanswered(scope), func(c Claim) bool { return !c.Launched.After(last) })
+	if len(open) < 2 {
+		return false
+	}
+	meanwhile := o.joinedBetween(open[0].Launched, open[len(open)-1].Launched)
+	return slices.ContainsFunc(open, func(c Claim) bool {
+		return meanwhile.hasAll(slices.DeleteFunc(c.parts(), func(part Location) bool { return part == location }))
+	})
+}
+
+func (o Outage) joinedBetween(from, to time.Time) scopes {
+	return o.joined(func(j Join) bool { return !j.Launched.Before(from) && !j.Launched.After(to) })
 }

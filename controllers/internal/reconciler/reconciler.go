@@ -210,11 +210,11 @@ func (r *Reconciler) remember(ctx context.Context, key types.NamespacedName, s *
 	return state
 }
 
-// depart ends a subject that was deleted. One that was stuck with no verdict yet is counted all the same, or deleting claims early would hide an outage.
+// depart ends a subject that was deleted. One that was overdue with no verdict yet is counted all the same, or deleting claims early would hide an outage.
 func (r *Reconciler) depart(ctx context.Context, key types.NamespacedName) {
 	state, now := r.stateOf(key), time.Now()
 	last := r.forget(key, false)
-	if state == nil || state.reason != "" || now.Before(state.claim.Due) || now.Before(state.claim.LateAt) {
+	if state == nil || state.reason != "" || now.Before(state.claim.LateAt) || (now.Before(state.claim.Due) && now.Sub(state.claim.LateAt) < time.Minute) {
 		return
 	}
 	v := *cmp.Or(last, verdict.Deleted())

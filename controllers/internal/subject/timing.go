@@ -44,13 +44,13 @@ func (s *Subject) Wait(due, waitingSince time.Time, timeout time.Duration) {
 // Timing is what paging needs to know of the subject's course.
 func (s *Subject) Timing() paging.Timing {
 	timing := paging.Timing{Launched: s.Launched, Registered: s.Registered, Due: s.Due, LateAt: s.Due}
-	usual := s.Usual
+	usual, late := s.Usual.Register, s.Usual.Late()
 	if s.Phase == Initializing {
-		usual.Register = usual.Ready
+		usual, late = s.Usual.Ready, s.Usual.LateReady()
 	}
 	switch {
-	case usual.Register > 0:
-		timing.LateAt, timing.ClearlyLateAt = s.Launched.Add(usual.Register), s.Launched.Add(usual.Late())
+	case usual > 0:
+		timing.LateAt, timing.ClearlyLateAt = s.Launched.Add(usual), s.Launched.Add(late)
 	case s.Phase == Launching || s.Due.IsZero():
 		timing.LateAt = s.Launched.Add(DefaultStuckAfter)
 	}

@@ -31,7 +31,7 @@ const EventTestPage = "TestPage"
 
 // Annotations that are read from a NodePool, a MachineDeployment, a MachinePool or a Machine.
 const (
-	// AnnotationStuckAfter overrides --stuck-after with a duration such as "6m".
+	// AnnotationStuckAfter replaces --stuck-after and the learned wait with a duration such as "6m".
 	AnnotationStuckAfter = "nodeclaim-doctor.io/stuck-after"
 	// AnnotationIgnore, set to "true", opts out: no cloud call and no diagnosis.
 	AnnotationIgnore = "nodeclaim-doctor.io/ignore"
