@@ -1,6 +1,7 @@
 package install_test
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -29,5 +30,13 @@ func TestInstalledBinaryTakesTheChartsFlags(t *testing.T) {
 	}
 	if exec.Command(binary, append(args, "--no-such-flag", "--help")...).Run() == nil {
 		t.Error("with --help, the binary takes any flag, so this test shows nothing")
+	}
+}
+
+func TestAWaitIsPassedOnlyWhenItIsSet(t *testing.T) {
+	for value, want := range map[string]int{"controller.logLevel=info": 0, "controller.stuckAfter=": 0, "controller.stuckAfter=2m": 1} {
+		if got := strings.Count(fmt.Sprint(renderAll(t, value)), "--stuck-after"); got != want {
+			t.Errorf("with %s, --stuck-after is passed %d times, want %d", value, got, want)
+		}
 	}
 }
