@@ -132,7 +132,7 @@ func (h *history) waits(s scope) (waits []wait) {
 	return waits
 }
 
-// replacedWell reports whether the pod's next claim joined: in this pool, or after a capacity miss in any.
+// replacedWell reports whether the pod's next claim joined in good time: in this pool, or after a capacity miss in any.
 func (h *history) replacedWell(c *Claim) bool {
 	next := h.replacement(c)
 	if c.Kind == Miss {
@@ -142,7 +142,7 @@ func (h *history) replacedWell(c *Claim) bool {
 			}
 		}
 	}
-	return next != nil && next.Joined != Never
+	return next != nil && next.Joined != Never && (next.Fault == nil || next.Joined-next.Created <= h.Slowest+grace)
 }
 
 func (t *Trace) claimsOf(pod string) (claims []*Claim) {

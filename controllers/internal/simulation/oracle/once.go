@@ -91,8 +91,8 @@ func (h *history) spreads(before []suspect, s suspect) bool {
 	if s.Fault != nil && !slices.ContainsFunc(before, func(b suspect) bool { return b.Fault != nil && b.Fault.Covers(s.Fault.Place) }) {
 		return true
 	}
-	// A healthy claim is a suspect only for its slowness, which looks like a fault wherever it is.
-	if s.Fault == nil && !slices.ContainsFunc(before, func(b suspect) bool { return b.Fault == nil || b.Fault.Covers(s.Place) }) {
+	// A slow healthy claim, or one that has not launched and shows no place, can seem to be outside a fault.
+	if !slices.ContainsFunc(before, func(b suspect) bool { return b.Fault == nil || b.Fault.Covers(s.Place) || b.Covers(s.Place) }) {
 		return true
 	}
 	shared := before[0].Place
