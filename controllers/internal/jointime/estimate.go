@@ -9,7 +9,7 @@ import (
 const (
 	// quorum is how many machines must have joined for a time to be learned, and on how many separate occasions a slow time must show.
 	quorum = 3
-	// recentWaves is how many waves in a row must be slow for a pool to have become slower, whatever was diagnosed on its machines.
+	// recentWaves is how many waves in a row must be slow for a pool, or an instance type in it, to be slow, whatever was diagnosed on its machines.
 	recentWaves = 4
 	// plausible is the time, in seconds, up to which a join is believed while there are too few to compare it with.
 	plausible = 120
@@ -19,7 +19,8 @@ const (
 
 // wait is one machine's wait for a step of its join.
 type wait struct {
-	from int64
+	from         int64
+	instanceType uint16
 	step
 }
 
@@ -46,11 +47,22 @@ func usualWait(waits []wait) time.Duration {
 
 // withoutFaults leaves out the waits that an outage or a straggler explains.
 func withoutFaults(waits []wait) []wait {
-	all := waves(waits, func(w wait) (int64, int64) { return w.from, w.to() })
+	all := wavesOf(waits)
 	if len(all) == 0 {
 		return nil
 	}
-	bound := longestHealthy(waits, slices.Concat(all[max(0, len(all)-recentWaves):]...))
+	bound := max(recurring(all), twiceShortest(all))
+	// One instance type may be slow among others that are not.
+	byType := map[uint16][]wait{}
+	for _, w := range waits {
+		byType[w.instanceType] = append(byType[w.instanceType], w)
+	}
+	for _, ofType := range byType {
+		if own := wavesOf(ofType); len(own) >= recentWaves {
+			bound = max(bound, twiceShortest(own))
+		}
+	}
+
 	var within, beyond []wait
 	for _, w := range waits {
 		// One wave cannot tell an error that every boot of the pool shows from an outage.
@@ -70,17 +82,42 @@ func withoutFaults(waits []wait) []wait {
 	return clean
 }
 
-// longestHealthy is the longest wait that needs no fault to explain it. It is near a wait that
-// keeps coming back with no cause found, or near the shortest of the recent ones.
-func longestHealthy(waits, recent []wait) int64 {
-	floor := 2 * slices.MinFunc(recent, byLength).took
-	rest := slices.DeleteFunc(slices.Clone(waits), func(w wait) bool { return w.diagnosed })
+func wavesOf(waits []wait) [][]wait {
+	return waves(waits, func(w wait) (int64, int64) { return w.from, w.to() })
+}
+
+// twiceShortest is how long a wait may be, going by the shortest of the recent waves.
+func twiceShortest(all [][]wait) int64 {
+	return 2 * slices.MinFunc(slices.Concat(all[max(0, len(all)-recentWaves):]...), byLength).took
+}
+
+// recurring is how long a wait may be, going by the longest that keeps coming back with no sign of a fault.
+func recurring(all [][]wait) int64 {
+	var rest []wait
+	slow := twiceShortest(all)
+	for _, wave := range all {
+		if !heldUp(wave, slow) {
+			rest = append(rest, wave...)
+		}
+	}
+	rest = slices.DeleteFunc(rest, func(w wait) bool { return w.diagnosed })
 	for occasion := 1; len(rest) > 0; occasion++ {
 		slowest := slices.MaxFunc(rest, byLength)
 		if occasion == quorum {
-			return max(floor, slowest.took*3/2)
+			return slowest.took * 3 / 2
 		}
 		rest = slices.DeleteFunc(rest, func(w wait) bool { return w.from < slowest.to() && w.to() > slowest.from })
 	}
-	return max(floor, plausible)
+	return plausible
+}
+
+// heldUp reports whether most of a wave was slow and then joined all at once, as when an outage ends.
+func heldUp(wave []wait, slow int64) bool {
+	end, held := wave[len(wave)-1].to(), 0
+	for _, w := range wave {
+		if w.took > slow && w.to() > end-together {
+			held++
+		}
+	}
+	return held > max(1, len(wave)/2)
 }

@@ -22,6 +22,8 @@ type Join struct {
 	// Pool is the pool's name in metrics.
 	Pool string
 	UID  types.UID
+	// InstanceType may be empty where a pool has only one.
+	InstanceType string
 	// Ready is zero while the node has only registered, and when the time is lost.
 	Launched, Registered, Ready time.Time
 	// Diagnosed means that a cause stood on the machine when it took its latest step.
@@ -31,8 +33,10 @@ type Join struct {
 // sample is what is kept of a Join. Its times are in seconds.
 type sample struct {
 	// id tells apart the machines that were launched in one second.
-	id       uint16
-	launched int64
+	id uint16
+	// instanceType is a hash, like id.
+	instanceType uint16
+	launched     int64
 	// register and ready count from the launch. ready is zero if it is not known.
 	register, ready step
 }
@@ -69,11 +73,13 @@ func (h *history) addJoin(join Join) bool {
 		}
 		return 0
 	}
-	s := sample{id: uint16(crc32.ChecksumIEEE([]byte(join.UID))), launched: join.Launched.Unix()}
+	s := sample{id: hash(string(join.UID)), instanceType: hash(join.InstanceType), launched: join.Launched.Unix()}
 	s.register.took, s.ready.took = since(join.Registered), since(join.Ready)
 	s.register.diagnosed, s.ready.diagnosed = join.Diagnosed, join.Diagnosed && s.ready.took > 0
 	return s.register.took > 0 && h.add(s)
 }
+
+func hash(text string) uint16 { return uint16(crc32.ChecksumIEEE([]byte(text))) }
 
 func (h *history) add(s sample) bool {
 	at := slices.IndexFunc(h.samples, func(known sample) bool { return known.id == s.id && known.launched == s.launched })
@@ -103,10 +109,10 @@ func (h *history) settle() Usual {
 	h.samples = latest(h.samples, maxJoins)
 	var registering, readying []wait
 	for _, s := range h.samples {
-		registering = append(registering, wait{s.launched, s.register})
+		registering = append(registering, wait{s.launched, s.instanceType, s.register})
 		if s.ready.took > 0 {
 			// What held up the registration held up the rest too.
-			readying = append(readying, wait{s.launched, step{s.ready.took, s.ready.diagnosed || s.register.diagnosed}})
+			readying = append(readying, wait{s.launched, s.instanceType, step{s.ready.took, s.ready.diagnosed || s.register.diagnosed}})
 		}
 	}
 	h.usual = &Usual{Register: usualWait(registering), Ready: usualWait(readying)}
@@ -128,7 +134,7 @@ func latest(samples []sample, limit int) []sample {
 	return kept
 }
 
-// waves groups machines that were waiting at the same moment, oldest wave first.
+// waves groups machines that were waiting at the same moment, oldest wave first, and each in the order of its joins.
 func waves[T any](machines []T, span func(T) (from, to int64)) (all [][]T) {
 	byEnd := slices.SortedFunc(slices.Values(machines), func(a, b T) int {
 		aFrom, aTo := span(a)

@@ -10,14 +10,14 @@ import (
 const (
 	configMapName = "nodeclaim-doctor-join-times"
 	configMapKey  = "pools.json"
-	// The pools that had a join most lately share room for maxStored joins. With the longest names, that is under 900 KB.
+	// The pools that had a join most lately share room for maxStored joins. With the longest names, that is under 950 KB.
 	maxStored      = 15000
 	maxStoredPools = 1000
 )
 
 // storedJoin is a sample as it is stored: its id, the Unix time of its launch, the seconds until it registered
-// and until it was ready, and the sum of the flags below.
-type storedJoin [5]int64
+// and until it was ready, the sum of the flags below, and the hash of its instance type.
+type storedJoin [6]int64
 
 const (
 	registerDiagnosed = 1 << iota
@@ -41,7 +41,7 @@ func encode(pools map[string]*history) ([]byte, error) {
 			if s.ready.diagnosed {
 				flags |= readyDiagnosed
 			}
-			stored[name] = append(stored[name], storedJoin{int64(s.id), s.launched, s.register.took, s.ready.took, flags})
+			stored[name] = append(stored[name], storedJoin{int64(s.id), s.launched, s.register.took, s.ready.took, flags, int64(s.instanceType)})
 		}
 	}
 	return json.Marshal(stored)
@@ -59,7 +59,8 @@ func decode(text string) (map[string][]sample, error) {
 			id, launched, register, ready, flags := join[0], join[1], join[2], join[3], join[4]
 			if register > 0 && register <= longest && ready >= 0 && ready <= longest && launched > 0 && launched < 1<<40 {
 				pools[name] = append(pools[name], sample{
-					id: uint16(id), launched: launched, register: step{register, flags&registerDiagnosed != 0}, ready: step{ready, flags&readyDiagnosed != 0},
+					id: uint16(id), instanceType: uint16(join[5]), launched: launched,
+					register: step{register, flags&registerDiagnosed != 0}, ready: step{ready, flags&readyDiagnosed != 0},
 				})
 			}
 		}

@@ -1,6 +1,7 @@
 package nodeclaim
 
 import (
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -14,7 +15,7 @@ import (
 // JoinOf reads from a claim how long its node took. It is false for a claim that has no node, or no pool.
 func JoinOf(claim *karpv1.NodeClaim) (jointime.Join, bool) {
 	conditions := conditionsOf(claim)
-	join := jointime.Join{Pool: claim.Labels[karpv1.NodePoolLabelKey], UID: claim.UID}
+	join := jointime.Join{Pool: claim.Labels[karpv1.NodePoolLabelKey], UID: claim.UID, InstanceType: claim.Labels[corev1.LabelInstanceTypeStable]}
 	for _, c := range conditions {
 		switch {
 		case c.Status != metav1.ConditionTrue:

@@ -151,12 +151,30 @@ func TestAPoolThatBecomesSlowerIsRelearned(t *testing.T) {
 }
 
 func TestAFaultThatKeepsComingBackIsNotLearned(t *testing.T) {
+	for name, m := range map[string]machine{"known": refused, "unknown": unknownCause} {
+		variant(t, name, func(r *rig) {
+			for range 6 {
+				r.joinEach(slow, 0, sameTimes(3, 45*time.Second)...)
+				r.joinEach(m, 2*time.Minute, 9*time.Minute, 7*time.Minute, 5*time.Minute)
+			}
+			r.wantCauseAfter(time.Minute, 90*time.Second)
+		})
+	}
+}
+
+func TestOneSlowTypeThatShowsAnErrorOnTheWayIsLearned(t *testing.T) {
 	simulate(t, defaults, func(r *rig) {
+		var sent int
 		for range 6 {
-			r.joinEach(slow, 0, sameTimes(3, 45*time.Second)...)
-			r.joinEach(refused, 0, sameTimes(3, 9*time.Minute)...)
+			r.joinEach(slow, time.Minute, sameTimes(3, 45*time.Second)...)
+			sent = len(r.cloud.sent())
+			name := r.launch(order{pool: "pool", instanceType: "gpu", image: "image", machine: refused})
+			r.wait(6 * time.Minute)
+			r.join(name)
 		}
-		r.wantCauseAfter(time.Minute, 90*time.Second)
+		if now := len(r.cloud.sent()); sent == 0 || now > sent {
+			t.Errorf("%d commands ran on the first five, and %d on the sixth", sent, now-sent)
+		}
 	})
 }
 
