@@ -105,22 +105,26 @@ func (h *history) replacement(c *Claim) *Claim {
 	return nil
 }
 
+func (f *Fault) isBlip() bool { return f.To-f.From <= blip }
+
 func (h *history) suspicious(c *Claim) bool {
 	late := c.Created + assumedUsual
 	switch next := h.replacement(c); {
 	case min(c.proved(), c.Gone) > late && (!h.learned(late) || h.likeHealedOutage(late)):
+		return true
+	case c.Kind == Quota:
 		return true
 	case c.Fault == nil, c.Joined-c.Created <= h.Slowest:
 		return false
 	case c.Kind == Miss && next != nil && next.Fault == nil:
 		return false
 	default:
-		return c.Fault.To-c.Fault.From > blip || (c.Joined == Never && c.Kind != Miss)
+		return !c.Fault.isBlip() || (c.Joined == Never && c.Kind != Miss)
 	}
 }
 
 // clears reports whether a node's joining shows that what kept a claim from joining is over.
-// It must be no older than the claim, unless it got over the same fault, and be of the zone and type that all the failed ones share.
+// It must be no older than the claim, unless it got over the same fault, and be its replacement or of a zone and a type that failed.
 func (h *history) clears(node, c *Claim) bool {
 	if node.Joined <= c.Created || (node.Created < c.Created && node.Fault != c.Fault) {
 		return false
@@ -128,13 +132,13 @@ func (h *history) clears(node, c *Claim) bool {
 	if c.Fault == nil || (node.Pod == c.Pod && node.Created >= c.Fault.To) {
 		return true
 	}
-	shared := c.Place
+	zoneFailed, typeFailed := c.Zone == "", c.Type == ""
 	for _, s := range h.suspects {
 		if s.Fault == c.Fault && s.Created < node.Joined {
-			shared = shared.sharedWith(s.Place)
+			zoneFailed, typeFailed = zoneFailed || s.Zone == node.Zone, typeFailed || s.Type == node.Type
 		}
 	}
-	return shared.Covers(node.Place)
+	return zoneFailed && typeFailed
 }
 
 // sharedWith drops what another place contradicts.
@@ -169,4 +173,8 @@ func count[T any](all []T, is func(T) bool) (n int) {
 		}
 	}
 	return n
+}
+
+func (h *history) joinedDuring(s Span) bool {
+	return slices.ContainsFunc(h.Claims, func(c *Claim) bool { return s.Holds(c.Joined) })
 }

@@ -86,7 +86,7 @@ func (h *history) news(opened, t time.Duration) (n int) {
 	return n
 }
 
-// spreads reports whether a claim fails where the ones before it did not: in truth, or to all appearances since nodes joined meanwhile.
+// spreads reports whether a claim fails where the ones before it did not: in truth, or to all appearances.
 func (h *history) spreads(before []suspect, s suspect) bool {
 	if s.Fault != nil && !slices.ContainsFunc(before, func(b suspect) bool { return b.Fault != nil && b.Fault.Covers(s.Fault.Place) }) {
 		return true
@@ -99,6 +99,7 @@ func (h *history) spreads(before []suspect, s suspect) bool {
 	for _, b := range before {
 		shared = shared.sharedWith(b.Place)
 	}
-	return shared != Place{} && shared.sharedWith(s.Place) == Place{} &&
-		slices.ContainsFunc(h.Claims, func(node *Claim) bool { return node.Joined > before[0].Created && node.Joined < s.ended() })
+	// Whoever acknowledged three failures in one place may have taken them for a dead zone, though no node joined elsewhere.
+	acknowledged := len(before) >= 3 && slices.ContainsFunc(h.Acks, func(a Ack) bool { return Span{before[0].Created, s.Created + twoClaimsAfter}.Holds(a.At) })
+	return shared != Place{} && shared.sharedWith(s.Place) == Place{} && (acknowledged || h.joinedDuring(Span{before[0].Created, s.ended()}))
 }

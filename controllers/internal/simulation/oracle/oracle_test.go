@@ -184,7 +184,8 @@ func TestPaging(t *testing.T) {
 		"a failed fix, twice": {func(s *story) { s.total()[5].Revision.Image++; s.pages(30, 300); s.warns(90); s.warns(120) }, Once},
 
 		"a blip":                         {func(s *story) { s.blip(Other); s.pages(13, 20) }, Quiet},
-		"a quota that is touched":        {func(s *story) { s.blip(Quota); s.pages(11, 20) }, Quiet},
+		"a quota with no node joining":   {func(s *story) { s.blip(Quota); s.pages(12, 20) }, ""},
+		"a quota that is touched":        {func(s *story) { s.blip(Quota); s.joins(10, Place{}); s.pages(12, 20) }, Quiet},
 		"nodes as slow as usual":         {(*story).slowNodes, Quiet},
 		"slow nodes with no history":     {func(s *story) { s.Claims = nil; s.slowNodes() }, ""},
 		"a second wave of slow nodes":    {func(s *story) { s.firstWave(); s.slowNodes() }, ""},

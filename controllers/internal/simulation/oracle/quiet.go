@@ -52,7 +52,12 @@ func (h *history) mayPage(from, t time.Duration) bool {
 	anyOpen := false
 	for _, s := range h.suspects {
 		open := s.open(from) || s.open(t)
-		if open && (s.Kind == Permanent || s.Kind == Quota) {
+		switch {
+		case open && (s.Kind == Permanent || (s.Kind == Quota && !h.joinedDuring(Span{s.Created, from - step}))):
+			return true
+		case s.Kind == Quota && s.Fault.isBlip():
+			continue
+		case open && s.Kind == Quota:
 			return true
 		}
 		// Claims that failed a while ago add to those that fail now, even if a node has joined between.

@@ -36,7 +36,7 @@ const (
 	Other Kind = iota
 	Permanent
 	Final
-	// Quota is permanent unless it is a blip.
+	// Quota may page at once, as a permanent cause may, unless it is a blip during which other nodes join.
 	Quota
 	// Miss is a launch for which the cloud had no capacity.
 	Miss
