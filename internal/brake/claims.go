@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/awslabs/operatorpkg/status"
 	corev1 "k8s.io/api/core/v1"
@@ -12,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/internal/lifecycle"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/internal/machinename"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/apis/v1alpha1"
 )
@@ -52,6 +54,27 @@ func CanaryOf(claim *karpv1.NodeClaim) string {
 // Unregistered is whether a claim still waits for a Node, as far as Karpenter knows.
 func Unregistered(claim *karpv1.NodeClaim) bool {
 	return claim.DeletionTimestamp.IsZero() && claim.Status.NodeName == "" && !Has(claim, karpv1.ConditionTypeRegistered)
+}
+
+// Joining is whether a claim's node has yet to be ready for the first time.
+func Joining(claim *karpv1.NodeClaim) bool {
+	return claim.DeletionTimestamp.IsZero() && !Has(claim, karpv1.ConditionTypeInitialized) && !rebooted(claim)
+}
+
+// ReadyAt is when a claim's node was first ready. It is zero before that, and once a reboot has replaced the time.
+func ReadyAt(claim *karpv1.NodeClaim) time.Time {
+	if ready := Condition(claim.Status.Conditions, karpv1.ConditionTypeInitialized); ready.IsTrue() && !rebooted(claim) {
+		return ready.LastTransitionTime.Time
+	}
+	return time.Time{}
+}
+
+func rebooted(claim *karpv1.NodeClaim) bool {
+	var conditions []metav1.Condition
+	for _, condition := range claim.Status.Conditions {
+		conditions = append(conditions, metav1.Condition(condition))
+	}
+	return lifecycle.Rebooted(conditions)
 }
 
 // Records are a pool's ongoing Diagnoses that hold evidence.

@@ -25,6 +25,8 @@ type need struct {
 	name  string
 	uid   types.UID
 	since time.Time
+	// zonal means that a volume or another pod may tie it to one zone.
+	zonal bool
 	*shape
 }
 
@@ -98,7 +100,15 @@ func (known shapes) needOf(pod *corev1.Pod) need {
 			since = condition.LastTransitionTime.Time
 		}
 	}
-	return need{name: "pod " + pod.Namespace + "/" + pod.Name, uid: pod.UID, since: since, shape: found}
+	return need{name: "pod " + pod.Namespace + "/" + pod.Name, uid: pod.UID, since: since, zonal: mayBeZonal(&pod.Spec), shape: found}
+}
+
+func mayBeZonal(pod *corev1.PodSpec) bool {
+	hasVolume := slices.ContainsFunc(pod.Volumes, func(volume corev1.Volume) bool { return volume.PersistentVolumeClaim != nil })
+	spreads := slices.ContainsFunc(pod.TopologySpreadConstraints, func(spread corev1.TopologySpreadConstraint) bool {
+		return spread.TopologyKey == corev1.LabelTopologyZone && spread.WhenUnsatisfiable == corev1.DoNotSchedule
+	})
+	return hasVolume || spreads || pod.Affinity != nil && (pod.Affinity.PodAffinity != nil || pod.Affinity.PodAntiAffinity != nil)
 }
 
 // waitingPods are those for which Karpenter would try this pool, oldest first.
@@ -147,7 +157,7 @@ func (p *Pool) standIns(ctx context.Context) (needs []need, err error) {
 		if class := spec.NodeClassRef; class != nil {
 			delete(term, karpv1.NodeClassLabelKey(class.GroupKind()))
 		}
-		needs = append(needs, need{name: name, shape: &shape{[]scheduling.Requirements{term}, tolerations, spec.Resources.Requests}})
+		needs = append(needs, need{name: name, zonal: true, shape: &shape{[]scheduling.Requirements{term}, tolerations, spec.Resources.Requests}})
 	}
 	ofPool := []client.ListOption{client.MatchingLabels{karpv1.NodePoolLabelKey: p.Name}}
 	if err := eachPage(ctx, p.cluster.Reader, ofPool, func(page *karpv1.NodeClaimList) error {

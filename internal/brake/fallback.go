@@ -60,9 +60,9 @@ type Placement struct {
 	FromClaims bool
 	// Pace is the longest that a node of Pools takes to be ready, or zero if that is not known.
 	Pace time.Duration
-	// Proven means that each of Pools has had a node join since this pool's claims got stuck.
-	// Trying means that one which has not has a claim under way.
-	Proven, Trying bool
+	// Unproven are those of Pools in which no node has become ready since this pool's claims got stuck.
+	// Untried are those of them that have no claim under way either, and no canary of which the answer is open. They must not be changed.
+	Unproven, Untried []*karpv1.NodePool
 }
 
 // candidate is another pool in which Karpenter would launch.
@@ -71,12 +71,18 @@ type candidate struct {
 	offer
 	// flaw completes "NodePool NAME, which …". It is empty for a pool that works.
 	flaw string
-	pace time.Duration
-	// lastJoin is when its newest node became ready, and inFlight counts the claims that have no ready node yet.
-	lastJoin time.Time
+	joins
+	// inFlight counts the claims that have no ready node yet.
 	inFlight int
 	// room is what its limits leave for pods.
 	room corev1.ResourceList
+}
+
+// joins is what a pool's ready nodes show.
+type joins struct {
+	// lastJoin is when the newest became ready, and pace how long they take.
+	lastJoin time.Time
+	pace     time.Duration
 }
 
 // Place works out where the pods that wait for this pool would go without it. A Watch, if given, follows them from call to call.
@@ -104,9 +110,9 @@ func (p *Pool) place(ctx context.Context, fleet Fleet, watch *Watch) (placement 
 	if err != nil {
 		return placement, err
 	}
-	own := fleet.survey(p.NodePool, claims[p.Name], 0)
+	own := fleet.survey(p.NodePool, claims[p.Name], 0, watch)
 	for i, other := range candidates {
-		candidates[i] = fleet.survey(other.NodePool, claims[other.Name], cmp.Or(own.pace, assumedPace)+Tolerance)
+		candidates[i] = fleet.survey(other.NodePool, claims[other.Name], cmp.Or(own.pace, assumedPace)+Tolerance, watch)
 	}
 	working := slices.IndexFunc(candidates, func(c *candidate) bool { return c.flaw == "" })
 	if working < 0 {
@@ -138,10 +144,13 @@ func (p *Pool) place(ctx context.Context, fleet Fleet, watch *Watch) (placement 
 	}
 
 	var chosen []*candidate
+	zones := zonesOf(claims[p.Name])
 	for _, n := range needs {
 		requests := resources.Merge(n.requests, corev1.ResourceList{resources.Node: nodeShare})
 		// Karpenter takes the heaviest pool that fits, whether its nodes join or not.
-		i := slices.IndexFunc(candidates, func(c *candidate) bool { return c.hasRoom(requests) && c.provides(n.requests) && n.fits(c.offer) })
+		i := slices.IndexFunc(candidates, func(c *candidate) bool {
+			return c.hasRoom(requests) && c.provides(n.requests) && n.fits(c.offer) && (!n.zonal || c.covers(zones))
+		})
 		if i < 0 {
 			placement.Problem = "No other NodePool fits " + n.name + " and has room"
 			return placement, nil
@@ -156,24 +165,27 @@ func (p *Pool) place(ctx context.Context, fleet Fleet, watch *Watch) (placement 
 		}
 	}
 	if len(chosen) == 0 {
-		chosen = candidates[working : working+1]
+		return Placement{Pools: []string{candidates[working].Name}}, nil
 	}
-	placement.describe(chosen, claims[p.Name])
+	placement.describe(chosen, claims[p.Name], watch)
 	return placement, nil
 }
 
-func (p *Placement) describe(chosen []*candidate, own []*karpv1.NodeClaim) {
+func (p *Placement) describe(chosen []*candidate, own []*karpv1.NodeClaim, watch *Watch) {
 	stuckSince := time.Now()
 	for _, claim := range own {
-		if Unregistered(claim) && claim.CreationTimestamp.Time.Before(stuckSince) {
+		if Unregistered(claim) && !IsCanary(claim) && claim.CreationTimestamp.Time.Before(stuckSince) {
 			stuckSince = claim.CreationTimestamp.Time
 		}
 	}
-	p.Proven = true
 	for _, to := range chosen {
 		p.Pools, p.Pace = append(p.Pools, to.Name), max(p.Pace, to.pace)
-		if !to.lastJoin.After(stuckSince) {
-			p.Proven, p.Trying = false, p.Trying || to.inFlight > 0
+		if !to.lastJoin.Before(stuckSince) {
+			continue
+		}
+		p.Unproven = append(p.Unproven, to.NodePool)
+		if tried := watch.tried[to.UID]; to.inFlight == 0 && !(tried.After(to.lastJoin) && time.Since(tried) < trialLasts) {
+			p.Untried = append(p.Untried, to.NodePool)
 		}
 	}
 }
@@ -212,7 +224,6 @@ func CanLaunch(pool *karpv1.NodePool) bool {
 	return pool.DeletionTimestamp.IsZero() && pool.Spec.Replicas == nil && ready.Status != metav1.ConditionFalse
 }
 
-// claimsByPool leaves out canaries, and the claims that are being deleted.
 func (f Fleet) claimsByPool(ctx context.Context) (map[string][]*karpv1.NodeClaim, error) {
 	var all karpv1.NodeClaimList
 	if err := f.Reader.List(ctx, &all, client.UnsafeDisableDeepCopy); err != nil {
@@ -220,16 +231,14 @@ func (f Fleet) claimsByPool(ctx context.Context) (map[string][]*karpv1.NodeClaim
 	}
 	claims := map[string][]*karpv1.NodeClaim{}
 	for i := range all.Items {
-		if claim := &all.Items[i]; claim.DeletionTimestamp.IsZero() && !IsCanary(claim) {
-			pool := claim.Labels[karpv1.NodePoolLabelKey]
-			claims[pool] = append(claims[pool], claim)
-		}
+		pool := all.Items[i].Labels[karpv1.NodePoolLabelKey]
+		claims[pool] = append(claims[pool], &all.Items[i])
 	}
 	return claims, nil
 }
 
 // survey judges a pool by its claims. It works if none has failed since its last join, and its nodes are ready within a time.
-func (f Fleet) survey(pool *karpv1.NodePool, claims []*karpv1.NodeClaim, within time.Duration) *candidate {
+func (f Fleet) survey(pool *karpv1.NodePool, claims []*karpv1.NodeClaim, within time.Duration, watch *Watch) *candidate {
 	var history History
 	if f.History != nil {
 		history = f.History(pool)
@@ -238,9 +247,11 @@ func (f Fleet) survey(pool *karpv1.NodePool, claims []*karpv1.NodeClaim, within 
 	var lastFailed time.Time
 	for _, claim := range claims {
 		made := claim.CreationTimestamp.Time
-		if ready := Condition(claim.Status.Conditions, karpv1.ConditionTypeInitialized); ready.IsTrue() {
-			took := max(time.Second, ready.LastTransitionTime.Sub(made))
-			c.pace, c.lastJoin = min(took, cmp.Or(c.pace, took)), later(c.lastJoin, ready.LastTransitionTime.Time)
+		if ready := ReadyAt(claim); !ready.IsZero() {
+			took := max(time.Second, ready.Sub(made))
+			c.pace, c.lastJoin = min(took, cmp.Or(c.pace, took)), later(c.lastJoin, ready)
+		}
+		if !Joining(claim) {
 			continue
 		}
 		// The limits count this claim already, and it is there for waiting pods.
@@ -255,6 +266,11 @@ func (f Fleet) survey(pool *karpv1.NodePool, claims []*karpv1.NodeClaim, within 
 			lastFailed = later(lastFailed, made)
 		}
 	}
+	if tried := watch.tried[pool.UID]; c.inFlight == 0 && time.Since(tried) > ClaimTakes/2 && time.Since(tried) < trialLasts {
+		// Its canary has gone, which is a failure unless it joined first.
+		lastFailed = later(lastFailed, tried)
+	}
+	c.joins = watch.remember(pool.UID, c.joins)
 	c.pace = cmp.Or(history.Ready, c.pace)
 	unhealthy := Condition(pool.Status.Conditions, karpv1.ConditionTypeNodeRegistrationHealthy)
 	switch {
@@ -273,6 +289,20 @@ func (c *candidate) hasRoom(requests corev1.ResourceList) bool {
 		}
 	}
 	return true
+}
+
+// zonesOf are those in which pods wait for one of the claims.
+func zonesOf(claims []*karpv1.NodeClaim) (zones []string) {
+	for _, claim := range claims {
+		if zone := claim.Labels[corev1.LabelTopologyZone]; zone != "" && awaited(claim) && !slices.Contains(zones, zone) {
+			zones = append(zones, zone)
+		}
+	}
+	return zones
+}
+
+func (c *candidate) covers(zones []string) bool {
+	return !slices.ContainsFunc(zones, func(zone string) bool { return !c.labels.Get(corev1.LabelTopologyZone).Has(zone) })
 }
 
 // provides is whether the pool shows that it has each device, such as a GPU, that is asked for. Only its provider knows its instance types.

@@ -21,6 +21,8 @@ const (
 	ClaimTakes = 20 * time.Second
 	// watchLapses is the gap between two looks after which the first says nothing of the time between them.
 	watchLapses = time.Minute
+	// trialLasts is how long a canary in another pool speaks for it.
+	trialLasts = 30 * time.Minute
 )
 
 // Watch follows whether Karpenter makes claims for a pool's waiting pods. That shows what no template does,
@@ -39,6 +41,29 @@ type Watch struct {
 	// refused holds the pods for which no other pool made a claim, while those pools are as refusedBy says.
 	refused   map[types.UID]bool
 	refusedBy string
+	// seen outlasts the claims that showed it, since Karpenter removes a canary as soon as it is ready.
+	seen map[types.UID]joins
+	// tried holds when each other pool was sent a canary.
+	tried map[types.UID]time.Time
+}
+
+// Tried notes that another pool was sent a canary.
+func (w *Watch) Tried(pool *karpv1.NodePool) {
+	if w.tried == nil {
+		w.tried = map[types.UID]time.Time{}
+	}
+	w.tried[pool.UID] = Now()
+}
+
+// remember returns the newer of what a pool's nodes show now and what they showed before.
+func (w *Watch) remember(pool types.UID, now joins) joins {
+	if w.seen == nil {
+		w.seen = map[types.UID]joins{}
+	}
+	if now.lastJoin.After(w.seen[pool].lastJoin) {
+		w.seen[pool] = now
+	}
+	return w.seen[pool]
 }
 
 func (w *Watch) lasts(problem bool) bool {
@@ -58,7 +83,7 @@ func (w *Watch) follow(pool *karpv1.NodePool, pods []need, pools []karpv1.NodePo
 	if now.Sub(w.lookedAt) > watchLapses {
 		w.unclaimed, w.freedAt = nil, now
 	}
-	if !braked || slices.ContainsFunc(claims[pool.Name], inFlight) {
+	if !braked || slices.ContainsFunc(claims[pool.Name], awaited) {
 		w.freedAt = now
 	}
 	if others := revisionsOf(pools, pool.Name); others != w.refusedBy {
@@ -111,7 +136,10 @@ func revisionsOf(pools []karpv1.NodePool, except string) string {
 	return fmt.Sprint(generations)
 }
 
-func inFlight(claim *karpv1.NodeClaim) bool { return !Has(claim, karpv1.ConditionTypeInitialized) }
+// awaited is whether pods may be waiting for a claim.
+func awaited(claim *karpv1.NodeClaim) bool {
+	return Joining(claim) && !IsCanary(claim)
+}
 
 // batch is the claims under way of one pool, zone and instance type.
 type batch struct {
@@ -137,7 +165,7 @@ func supplyOf(pools []karpv1.NodePool, claims map[string][]*karpv1.NodeClaim) su
 	batches := map[[3]string]*batch{}
 	for _, pool := range pools {
 		for _, claim := range claims[pool.Name] {
-			if !inFlight(claim) {
+			if !awaited(claim) {
 				continue
 			}
 			key := [3]string{pool.Name, claim.Labels[corev1.LabelTopologyZone], claim.Labels[corev1.LabelInstanceTypeStable]}

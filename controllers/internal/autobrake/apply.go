@@ -79,7 +79,7 @@ func (p *pass) consider(ctx context.Context) error {
 
 func (p *pass) apply(ctx context.Context) error {
 	// A brake that could send no canary would never let go.
-	err := brake.Refusal(p.createCanary(ctx, brake.State{}, client.DryRunAll))
+	err := brake.Refusal(p.createCanary(ctx, p.pool.NodePool, brake.State{}, client.DryRunAll))
 	if err == nil {
 		_, err = p.pool.Apply(ctx, brake.State{Automatic: true, Revisions: p.Source.Revisions(ctx, p.pool.NodePool)})
 	}

@@ -40,15 +40,12 @@ func (p *pass) tendCanary(ctx context.Context, state brake.State) error {
 		return err
 	}
 	sent, underWay := state.Canaries, false
-	lastName, nextName := p.canaryName(state, sent.Sent), p.canaryName(state, sent.Sent+1)
+	lastName, nextName := p.canaryName(p.pool.Name, state, sent.Sent), p.canaryName(p.pool.Name, state, sent.Sent+1)
 	failure := "has gone, and did not join"
 	if i := slices.IndexFunc(canaries, func(claim karpv1.NodeClaim) bool { return claim.Name == lastName }); i >= 0 && canaries[i].DeletionTimestamp.IsZero() {
-		launched := brake.Condition(canaries[i].Status.Conditions, karpv1.ConditionTypeLaunched)
 		switch verdict := brake.Condition(canaries[i].Status.Conditions, v1alpha1.ConditionDiagnosed); {
-		case !launched.IsTrue() && launched.Reason != "" && launched.Reason != lifecycle.NotYetTried:
-			// Karpenter provisions for no pool while one claim has no machine.
-			failure = fmt.Sprintf("could not launch (%.80s)", launched.Reason)
-			_, err = p.pool.DeleteClaims(ctx, canaries[i:i+1])
+		case launchFailure(canaries[i]) != "":
+			failure = fmt.Sprintf("could not launch (%.80s)", launchFailure(canaries[i]))
 		case verdict.IsTrue():
 			failure, underWay = "has failed with "+verdict.Reason, !brake.Unregistered(&canaries[i])
 		default:
@@ -58,7 +55,7 @@ func (p *pass) tendCanary(ctx context.Context, state brake.State) error {
 	if sent.Sent > 0 && failure != "" {
 		p.tellCanary(ctx, v1alpha1.EventBrakeCanaryFailed, state, lastName, failure)
 	}
-	if err != nil || !brake.CanLaunch(p.pool.NodePool) {
+	if err := p.dropUnlaunched(ctx); err != nil || !brake.CanLaunch(p.pool.NodePool) {
 		return err
 	}
 
@@ -77,7 +74,7 @@ func (p *pass) tendCanary(ctx context.Context, state brake.State) error {
 	}
 	recorded := state
 	recorded.Canaries, recorded.Revisions = next, revisions
-	if err := client.IgnoreAlreadyExists(p.createCanary(ctx, recorded)); err != nil {
+	if err := client.IgnoreAlreadyExists(p.createCanary(ctx, p.pool.NodePool, recorded)); err != nil {
 		p.tellCanary(ctx, v1alpha1.EventBrakeCanaryFailed, state, nextName, fmt.Sprintf("could not be made, and is tried again (%.300v)", errors.Unwrap(err)))
 		return err
 	}
@@ -86,6 +83,36 @@ func (p *pass) tendCanary(ctx context.Context, state brake.State) error {
 	}
 	p.tellCanary(ctx, v1alpha1.EventBrakeCanarySent, recorded, nextName, "was sent"+report.Labelled(", since there is a change to ", changed)+". If it joins, the brake is released")
 	return nil
+}
+
+// tryPools sends a canary to each untried pool before any pod is moved there, since the fault may be theirs too.
+func (p *pass) tryPools(ctx context.Context, state brake.State) error {
+	state.Canaries.Pinned = false
+	for _, pool := range p.placement.Untried {
+		if err := client.IgnoreAlreadyExists(p.createCanary(ctx, pool, state)); err != nil {
+			return err
+		}
+		p.watch.Tried(pool)
+	}
+	p.placement.Untried = nil
+	return nil
+}
+
+// dropUnlaunched deletes the canaries of any pool that cannot launch. Karpenter provisions for no pool while one claim has no machine.
+func (p *pass) dropUnlaunched(ctx context.Context) error {
+	var canaries karpv1.NodeClaimList
+	if err := p.cache.List(ctx, &canaries, client.HasLabels{brake.CanaryLabel}); err != nil {
+		return err
+	}
+	_, err := p.pool.DeleteClaims(ctx, slices.DeleteFunc(canaries.Items, func(claim karpv1.NodeClaim) bool { return launchFailure(claim) == "" }))
+	return err
+}
+
+func launchFailure(claim karpv1.NodeClaim) string {
+	if launched := brake.Condition(claim.Status.Conditions, karpv1.ConditionTypeLaunched); !launched.IsTrue() && launched.Reason != lifecycle.NotYetTried {
+		return launched.Reason
+	}
+	return ""
 }
 
 func (p *pass) tellCanary(ctx context.Context, reason string, state brake.State, name, news string) {

@@ -22,16 +22,16 @@ func brakeID(state brake.State) string { return strconv.FormatInt(max(0, state.S
 
 // canaryName is no longer than a name of Karpenter's may be, since a provider names the machine after it.
 // A brake that loses its State counts from 1 again, and gets another ManagedSince.
-func (p *pass) canaryName(state brake.State, number int) string {
+func (p *pass) canaryName(in string, state brake.State, number int) string {
 	sum := sha256.Sum256(fmt.Appendf(nil, "%s/%d/%d", p.pool.UID, state.ManagedSince.Unix(), number))
-	return fmt.Sprintf("%s-canary%.3x", strings.TrimRight(fmt.Sprintf("%.44s", p.pool.Name), ".-"), sum)
+	return fmt.Sprintf("%s-canary%.3x", strings.TrimRight(fmt.Sprintf("%.44s", in), ".-"), sum)
 }
 
-// createCanary makes the last canary that a State records.
-func (p *pass) createCanary(ctx context.Context, state brake.State, options ...client.CreateOption) error {
-	claim := claimFrom(p.pool.DeepCopy())
-	claim.Name = p.canaryName(state, state.Canaries.Sent)
-	claim.OwnerReferences = []metav1.OwnerReference{{APIVersion: p.owner.APIVersion, Kind: p.owner.Kind, Name: p.owner.Name, UID: p.owner.UID}}
+// createCanary makes, in a pool, the last canary that a State records.
+func (p *pass) createCanary(ctx context.Context, in *karpv1.NodePool, state brake.State, options ...client.CreateOption) error {
+	claim := claimFrom(in.DeepCopy())
+	claim.Name = p.canaryName(in.Name, state, state.Canaries.Sent)
+	claim.OwnerReferences = []metav1.OwnerReference{{APIVersion: p.owner.APIVersion, Kind: p.owner.Kind, Name: in.Name, UID: in.UID}}
 	claim.Labels[brake.CanaryLabel] = brakeID(state)
 	// Whatever removes a startup taint may not tolerate ours, and the canary would then never initialize.
 	claim.Spec.Taints = slices.Concat(claim.Spec.Taints, claim.Spec.StartupTaints, []corev1.Taint{{Key: brake.CanaryLabel, Effect: corev1.TaintEffectNoSchedule}})

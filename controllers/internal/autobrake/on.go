@@ -77,24 +77,15 @@ func (p *pass) whyRelease(state brake.State) string {
 	}
 	// The controller brakes only when nodes do not register. A person may brake when they register and are never ready.
 	neverReady := !state.Automatic && slices.ContainsFunc(p.claims, func(claim karpv1.NodeClaim) bool {
-		return claim.CreationTimestamp.Time.Before(state.ManagedSince) && claim.Status.NodeName != "" && !brake.Has(&claim, karpv1.ConditionTypeInitialized)
+		return claim.CreationTimestamp.Time.Before(state.ManagedSince) && claim.Status.NodeName != "" && brake.Joining(&claim)
 	})
 	for _, claim := range p.claims {
-		since := func(conditionType string) bool {
-			condition := brake.Condition(claim.Status.Conditions, conditionType)
-			return condition.IsTrue() && condition.LastTransitionTime.After(state.ManagedSince)
-		}
-		// An old node initializes again after a reboot.
-		if since(karpv1.ConditionTypeRegistered) && !neverReady || since(karpv1.ConditionTypeInitialized) && p.recent(&claim) {
+		registered := brake.Condition(claim.Status.Conditions, karpv1.ConditionTypeRegistered)
+		if registered.IsTrue() && registered.LastTransitionTime.After(state.ManagedSince) && !neverReady || brake.ReadyAt(&claim).After(state.ManagedSince) {
 			return "Nodes join again: " + claim.Name + " has joined."
 		}
 	}
 	return ""
-}
-
-// recent is whether a claim is young enough to speak for the pool as it is now.
-func (p *pass) recent(claim *karpv1.NodeClaim) bool {
-	return time.Since(claim.CreationTimestamp.Time) < 2*p.Source.RegistrationTimeout
 }
 
 // holdNewNodes holds the Nodes that a person who braked left out, or that registered since.
@@ -121,13 +112,12 @@ func (p *pass) stuckClaims() []karpv1.NodeClaim {
 
 // deleteClaims frees the pods that would get a node sooner elsewhere, once their claims' evidence is kept.
 func (p *pass) deleteClaims(ctx context.Context, state brake.State, batchEnd time.Time) error {
-	claims, place, atOnce := p.stuckClaims(), p.placement, deletesPerPass
-	if !place.Proven {
-		// The fault may be the other pool's too, so one claim's pods go first.
-		atOnce = 1
-	}
-	if len(claims) == 0 || place.Problem != "" || !place.Proven && (place.Trying || time.Since(p.deletedAt) < 2*brake.ClaimTakes) {
+	claims, place := p.stuckClaims(), p.placement
+	if len(claims) == 0 || place.Problem != "" || p.placedAt.Before(p.firstDeletedAt.Add(brake.ClaimTakes/2)) {
 		return nil
+	}
+	if len(place.Unproven) > 0 {
+		return p.tryPools(ctx, state)
 	}
 	pool, poolErr := p.Source.Pool(ctx, p.owner)
 	records, err := p.pool.Records(ctx, p.Namespace)
@@ -144,9 +134,14 @@ func (p *pass) deleteClaims(ctx context.Context, state brake.State, batchEnd tim
 		afterLimit := claim.CreationTimestamp.After(state.ManagedSince) && time.Now().Before(batchEnd)
 		return afterLimit || !kept || !final && (!quicker || age < pool.Usual.Late())
 	})
+	atOnce := deletesPerPass
+	if p.firstDeletedAt.IsZero() {
+		// One goes first, to show that another pool makes a claim for its pods.
+		atOnce = 1
+	}
 	deleted, err := p.pool.DeleteClaims(ctx, claims[:min(len(claims), atOnce)])
 	if len(deleted) > 0 {
-		p.deletedAt = time.Now()
+		p.firstDeletedAt = cmp.Or(p.firstDeletedAt, time.Now())
 		p.tellDeleted(ctx, deleted)
 		p.within(soon)
 	}

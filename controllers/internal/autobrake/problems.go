@@ -41,7 +41,8 @@ func (p *pass) warnNoFallback(ctx context.Context) {
 // warnIneffective returns whether Karpenter has lately made a claim after a time.
 func (p *pass) warnIneffective(ctx context.Context, after time.Time) bool {
 	for _, claim := range p.claims {
-		if !brake.IsCanary(&claim) && claim.CreationTimestamp.After(after) && p.recent(&claim) {
+		// One that has long had its answer no longer counts.
+		if made := claim.CreationTimestamp.Time; !brake.IsCanary(&claim) && made.After(after) && time.Since(made) < 2*p.Source.RegistrationTimeout {
 			p.launched, p.launchSeenAt = claim.Name, time.Now()
 		}
 	}

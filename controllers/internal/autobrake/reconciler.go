@@ -81,9 +81,9 @@ type memory struct {
 	// launched is a claim that Karpenter made despite the limit, last seen at launchSeenAt.
 	launched     string
 	launchSeenAt time.Time
-	// placement is where the waiting pods would go, as of placedAt. deletedAt is when claims were last deleted.
-	placement           brake.Placement
-	placedAt, deletedAt time.Time
+	// placement is where the waiting pods would go, as of placedAt.
+	placement                brake.Placement
+	placedAt, firstDeletedAt time.Time
 	// watch outlasts a brake, since it knows the pods that ended it.
 	watch brake.Watch
 }

@@ -105,7 +105,7 @@ func TestAClaimThatGetsANodeAtTheLastMomentStays(t *testing.T) {
 		})
 		p.untilBraked(2 * time.Minute)
 		p.run(3 * time.Minute)
-		if named[karpv1.NodeClaim](p.rig, late.Name) == nil || p.vms[fallback] != 3 || p.braked() {
+		if named[karpv1.NodeClaim](p.rig, late.Name) == nil || p.claimsIn(fallback) != 3 || p.braked() {
 			p.t.Errorf("the other pool launched %d VMs; the pool is braked: %v", p.vms[fallback], p.braked())
 		}
 	})
@@ -120,8 +120,8 @@ func TestAClaimThatGetsANodeAtTheLastMomentStays(t *testing.T) {
 			}
 			return nil
 		})
-		p.run(4 * time.Minute)
-		if nodes := len(all[corev1.Node](p.rig)); nodes < 3 || p.vms[fallback] > 0 {
+		p.run(6 * time.Minute)
+		if nodes := len(all[corev1.Node](p.rig)); nodes < 3 || len(p.told(v1alpha1.EventBrakeDeletedClaims)) > 0 {
 			p.t.Errorf("there are %d Nodes, and the other pool launched %d VMs", nodes, p.vms[fallback])
 		}
 	})

@@ -1,7 +1,9 @@
 package simulation
 
 import (
+	"cmp"
 	"context"
+	"strings"
 	"testing"
 	"time"
 
@@ -11,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/wiring"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/apis/v1alpha1"
 )
 
@@ -44,6 +47,12 @@ func TestThePoolIsBrakedOnlyWithAPlaceForEveryPod(t *testing.T) {
 		{"the other pool is tainted", func(p *provisioner) { p.taintFallback() }, pod{}, "fits pod shop/"},
 		{"they tolerate its taint", func(p *provisioner) { p.taintFallback() }, pod{tolerates: "batch"}, ""},
 		{"one more pod names this pool", func(p *provisioner) { p.nowBoots(boot{machine: badFlag}); p.addPods(1, pod{pool: preferred}) }, pod{}, "fits pod shop/pod-2"},
+		{"they have volumes, and the other pool lacks a zone", func(p *provisioner) {
+			p.keepFallbackInZone0()
+			p.nowBoots(boot{machine: badFlag})
+			p.addPods(1, pod{volumeZone: "zone-2"})
+		}, pod{volumeZone: "zone-1"}, "fits pod"},
+		{"they have no volume, and the other pool has one zone", func(p *provisioner) { p.keepFallbackInZone0() }, pod{}, ""},
 		{"they need a GPU", func(p *provisioner) { p.gpuPools = []string{preferred} }, pod{needsGPU: true}, "fits pod"},
 		{"the other pool has GPUs too", func(p *provisioner) {
 			p.gpuPools = []string{preferred, fallback}
@@ -162,7 +171,23 @@ func TestASteadyStreamOfPodsKeepsTheBrakeOn(t *testing.T) {
 	})
 }
 
-// Nothing that can be read beforehand shows these, so the brake has to find them out.
+// wantEachUnharmed lets the brake cost no pod over two minutes, whatever the others gain.
+func wantEachUnharmed(t *testing.T, play func(m *metered)) {
+	waits := map[bool][]time.Duration{}
+	bothWays(t, func(m *metered) {
+		play(m)
+		for _, each := range m.provisioner.pods {
+			waits[m.optedIn] = append(waits[m.optedIn], cmp.Or(each.bound, time.Now()).Sub(each.created))
+		}
+	})
+	for i, with := range waits[true] {
+		if without := waits[false][i]; with > without+2*time.Minute {
+			t.Errorf("pod %d waited %v with the brake, and %v without", i, with, without)
+		}
+	}
+}
+
+// The other pool's spec and history show nothing wrong, so the brake has to find it out.
 func TestAPlaceThatOnlySeemsToWorkDoesNoHarm(t *testing.T) {
 	doomed := boot{machine: badFlag}
 	for name, play := range map[string]func(m *metered){
@@ -170,6 +195,24 @@ func TestAPlaceThatOnlySeemsToWorkDoesNoHarm(t *testing.T) {
 			m.boots[preferred] = brokenFor(10*time.Minute, doomed)
 			m.fallbackBoots(doomed)
 			m.addPods(10, pod{})
+		},
+		"the other pool has just broken, and this one heals": func(m *metered) {
+			m.withNodes(2, pod{pool: fallback})
+			m.boots[preferred] = refusedFor(9 * time.Minute)
+			m.fallbackBoots(doomed)
+			m.addPods(3, pod{})
+		},
+		"the other pool is over its quota": func(m *metered) {
+			m.boots[preferred] = refusedFor(9 * time.Minute)
+			m.fallbackBoots(boot{overQuota: true})
+			m.addPods(3, pod{})
+			m.run(9 * time.Minute)
+			m.addPods(3, pod{})
+		},
+		"the other pool's nodes are never ready": func(m *metered) {
+			m.boots[preferred] = brokenFor(10*time.Minute, doomed)
+			m.fallbackBoots(boot{registers: time.Minute})
+			m.addPods(4, pod{})
 		},
 		"both pools heal at once": func(m *metered) {
 			m.boots[preferred], m.boots[fallback] = refusedFor(9*time.Minute), refusedFor(9*time.Minute)
@@ -192,13 +235,9 @@ func TestAPlaceThatOnlySeemsToWorkDoesNoHarm(t *testing.T) {
 			m.addPods(4, pod{})
 			m.run(22 * time.Minute)
 			m.addPods(1, pod{volumeZone: "zone-2"})
-			late := m.provisioner.pods[len(m.provisioner.pods)-1]
 			for range 10 {
 				m.addPods(1, pod{})
 				m.run(30 * time.Second)
-			}
-			if waited := late.bound.Sub(late.created); late.bound.IsZero() || waited > joins.ready+2*time.Minute {
-				m.t.Errorf("the pod with a volume waited %v", waited)
 			}
 		},
 		"the fault heals as the claims are moved": func(m *metered) {
@@ -207,7 +246,7 @@ func TestAPlaceThatOnlySeemsToWorkDoesNoHarm(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			wantNoHarm(t, func(m *metered) {
+			wantEachUnharmed(t, func(m *metered) {
 				m.withNodes(2, pod{})
 				play(m)
 				m.run(40 * time.Minute)
@@ -219,7 +258,7 @@ func TestAPlaceThatOnlySeemsToWorkDoesNoHarm(t *testing.T) {
 func TestAClaimThatMayHealIsNotTradedForASlowerNode(t *testing.T) {
 	for cause, c := range map[string]struct {
 		machine
-		moved int
+		moved int64
 	}{"may heal": {refused, 0}, "is final": {badFlag, 4}} {
 		braking(t, "its cause "+cause, func(p *provisioner) {
 			p.fallbackBoots(boot{machine: slow, registers: 100 * time.Second, ready: 3 * time.Minute})
@@ -228,7 +267,7 @@ func TestAClaimThatMayHealIsNotTradedForASlowerNode(t *testing.T) {
 			p.nowBoots(boot{machine: c.machine})
 			p.addPods(4, pod{})
 			p.run(14 * time.Minute)
-			if moved := p.vms[fallback] - 1; !p.braked() || moved != c.moved {
+			if moved := p.claimsIn(fallback) - 1; !p.braked() || moved != c.moved {
 				p.t.Errorf("the pool is braked: %v; %d pods were moved", p.braked(), moved)
 			}
 		})
@@ -259,4 +298,31 @@ func TestNoCanaryGoesInAPoolThatIsAtItsLimit(t *testing.T) {
 		p.run(tick)
 		p.wantTold(v1alpha1.EventBrakeCanarySent, 1)
 	})
+}
+
+func TestThePageRecommendsTheBrakeOnlyWithAPlace(t *testing.T) {
+	for name, c := range map[string]struct {
+		readsPods, tainted, hint bool
+		like                     pod
+	}{
+		"by the claims":                         {hint: true},
+		"by the claims, with a taint elsewhere": {tainted: true, like: pod{tolerates: "batch"}},
+		"by the pods, which tolerate it":        {readsPods: true, tainted: true, like: pod{tolerates: "batch"}, hint: true},
+		"by the pods, which name the pool":      {readsPods: true, like: pod{pool: preferred}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			simulate(t, flags(func(o *wiring.Options) { o.Brake = c.readsPods }), func(r *rig) {
+				p := r.twoPools()
+				if p.setOnPool(v1alpha1.AnnotationAutoBrake, ""); c.tainted {
+					p.taintFallback()
+				}
+				p.nowBoots(boot{machine: badFlag})
+				p.addPods(4, c.like)
+				p.run(4 * time.Minute)
+				if p.firstPage(); strings.Contains(p.pages()[0].Note, "nodeclaim-doctor brake") != c.hint {
+					r.t.Errorf("the page says: %s", p.pages()[0].Note)
+				}
+			})
+		})
+	}
 }

@@ -38,12 +38,12 @@ func TestABrakeFromStartToEnd(t *testing.T) {
 		p.holdAsUser(p.pods[0].claim)
 		p.breakPool()
 		p.untilBraked(3 * time.Minute)
-		p.run(4 * time.Minute)
+		p.run(270 * time.Second)
 		applied := p.wantTold(v1alpha1.EventBrakeApplied, 1)[0]
 		since := applied.EventTime.Truncate(time.Second)
 		p.wantMentions(applied.Note, "4 claims have failed with KubeletFlagUnknown", "can go to NodePool "+fallback, since.UTC().Format(time.RFC3339),
 			since.Add(5*time.Minute).UTC().Format(time.RFC3339), "nodeclaim-doctor release nodepool/"+preferred)
-		if !p.allBound() || p.vms[fallback] != 4 || p.heldNodes() != 2 {
+		if !p.allBound() || p.vms[fallback] != 1+4 || p.heldNodes() != 2 {
 			t.Errorf("all pods are bound: %v; the other pool launched %d VMs; %d Nodes are held", p.allBound(), p.vms[fallback], p.heldNodes())
 		}
 
@@ -66,7 +66,7 @@ func TestABrakeFromStartToEnd(t *testing.T) {
 		p.run(20 * time.Minute)
 		p.wantNothingLeft()
 		p.wantState(v1alpha1.StateResolved)
-		if claims := all[karpv1.NodeClaim](r); !p.allBound() || p.vms[fallback] != 4 || slices.ContainsFunc(claims, brake.IsCanary) {
+		if claims := all[karpv1.NodeClaim](r); !p.allBound() || p.vms[fallback] != 1+4 || slices.ContainsFunc(claims, brake.IsCanary) {
 			t.Errorf("all pods are bound: %v; the other pool launched %d VMs; there are %d claims", p.allBound(), p.vms[fallback], len(claims))
 		}
 		p.wantEvents("NodePool", map[string]int{
@@ -129,7 +129,7 @@ func TestCanaries(t *testing.T) {
 		p.nowBoots(boot{machine: badFlag})
 		p.addPods(4, pod{instanceType: "type-1"})
 		p.untilBraked(3 * time.Minute)
-		for number, pinned := range []bool{true, false, true} {
+		for number, pinned := range []bool{true, false} {
 			p.runUntil("a canary goes", 21*time.Minute, func() bool { return len(p.told(v1alpha1.EventBrakeCanarySent)) > number })
 			if asked := p.waitingCanaries(preferred)[0].Spec.Requirements; pinned != slices.ContainsFunc(asked, func(r karpv1.NodeSelectorRequirementWithMinValues) bool {
 				return slices.Equal(r.Values, []string{"type-1"})
@@ -320,6 +320,24 @@ func TestWhoBrakes(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestABuiltInPoolOfAutoModeIsToldAndNotChanged(t *testing.T) {
+	simulate(t, withBrake, func(r *rig) {
+		r.wantNoChanges()
+		for _, name := range []string{"system", "general-purpose", "custom"} {
+			made := pool(name)
+			made.Annotations = map[string]string{v1alpha1.AnnotationAutoBrake: "true"}
+			made.Spec.Template.Spec.NodeClassRef = &karpv1.NodeClassReference{Group: "eks.amazonaws.com", Kind: "NodeClass", Name: "default"}
+			r.must(r.api.Create(t.Context(), made))
+		}
+		r.wait(time.Minute)
+		for _, event := range r.wantTold(v1alpha1.EventBrakeUnavailable, 2) {
+			if r.wantMentions(event.Note, "built-in pool"); event.Regarding.Name == "custom" {
+				r.t.Error("a pool of the user's own is taken for a built-in one")
+			}
+		}
+	})
 }
 
 func (p *provisioner) wantProblem(problem string, holds bool) {

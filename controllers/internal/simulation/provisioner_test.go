@@ -41,7 +41,7 @@ const gpu = "nvidia.com/gpu"
 // pod needs a node to itself. It may ask for a zone, an instance type, a pool and a team's label, and tolerate a taint.
 type pod struct {
 	zone, instanceType, pool, team, tolerates string
-	// volumeZone binds it to a zone, which its spec does not show.
+	// volumeZone is that of its volume. Its spec shows only that it has one.
 	volumeZone string
 	// A huge pod fits no instance type. A controller pod is one of ours.
 	needsGPU, huge, daemon, controller bool
@@ -159,6 +159,9 @@ func (p *pod) object(name string) *corev1.Pod {
 	}
 	if p.tolerates != "" {
 		made.Spec.Tolerations = []corev1.Toleration{{Key: p.tolerates, Operator: corev1.TolerationOpExists}}
+	}
+	if p.volumeZone != "" {
+		made.Spec.Volumes = []corev1.Volume{{VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: name}}}}
 	}
 	if p.needsGPU {
 		requests[gpu] = resource.MustParse("1")
