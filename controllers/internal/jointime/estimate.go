@@ -39,10 +39,11 @@ func usualWait(waits []wait) time.Duration {
 		return time.Duration(healthy[len(healthy)-1-len(healthy)*(100-p)/100].took) * time.Second
 	}
 	// The margin covers a thin tail. A thick one must be waited for, or over 1% of healthy machines would be read.
-	if nearlyAll := percentile(99); nearlyAll > late(percentile(95)) {
+	most, nearlyAll := percentile(95), percentile(99)
+	if nearlyAll > late(most) || most > percentile(50)*7/5 {
 		return nearlyAll
 	}
-	return percentile(95)
+	return most
 }
 
 // withoutFaults leaves out the waits that an outage or a straggler explains.
