@@ -98,9 +98,6 @@ func (i *incident) count(failure Failure) (news bool) {
 	e.Basis, e.Partial, e.EventOwed, e.NotCounted, e.Ended = failure.Basis, failure.Partial, failure.EventOwed, failure.Finding.Outlook.Moving, failure.Gone
 	switch {
 	case !counted:
-		if failure.HasMachine {
-			e.Wasted = max(1, e.First-e.Created)
-		}
 		status.LatestClaims = append(status.LatestClaims, failure.Name)
 		status.LatestClaims = status.LatestClaims[max(0, len(status.LatestClaims)-maxLatestClaims):]
 		i.add(key, e)

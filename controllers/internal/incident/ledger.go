@@ -18,6 +18,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/paging"
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/subject"
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/times"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/verdict"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/apis/v1alpha1"
 )
@@ -90,11 +92,19 @@ type entry struct {
 
 func newEntry(claim Claim, kind paging.Kind, at time.Time) entry {
 	created := claim.Created.Unix()
-	return entry{
+	// Until a pool's usual time is known, only a node that may be slow to start gets the long wait.
+	if kind == paging.MayHeal && !claim.Registered.IsZero() && claim.ClearlyLateAt.IsZero() {
+		claim.LateAt = times.Earlier(claim.LateAt, claim.Registered.Add(subject.DefaultStuckAfter))
+	}
+	e := entry{
 		Created: created, First: at.Unix(), Last: at.Unix(), Kind: kind, Location: claim.location(), Pinned: claim.Traits.Pinned,
 		Launched: claim.Launched.Unix() - created, LateAt: claim.LateAt.Unix() - created, LastsAt: paging.LastsAt(kind, claim.Timing).Unix() - created,
 		Registered: !claim.Registered.IsZero(),
 	}
+	if claim.HasMachine {
+		e.Wasted = max(1, e.First-created)
+	}
+	return e
 }
 
 func (e entry) recovered() bool { return e.Ended && e.NotCounted }
@@ -106,7 +116,7 @@ func (e entry) failing(now time.Time) bool {
 
 func (e entry) claim(key string, reason v1alpha1.Reason, now time.Time) paging.Claim {
 	c := paging.Claim{
-		ID: key, Reason: reason, Kind: e.Kind, Location: e.Location, Pinned: e.Pinned, Registered: e.Registered, Gone: !e.failing(now),
+		ID: key, Reason: reason, Kind: e.Kind, Location: e.Location, Pinned: e.Pinned, HasMachine: e.Wasted > 0, Registered: e.Registered, Gone: !e.failing(now),
 		Launched: time.Unix(e.Created+e.Launched, 0), LateAt: time.Unix(e.Created+e.LateAt, 0), LastsAt: time.Unix(e.Created+e.LastsAt, 0),
 		FirstSeen: time.Unix(e.First, 0), LastSeen: time.Unix(e.Last, 0),
 	}

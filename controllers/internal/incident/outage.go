@@ -56,9 +56,7 @@ func (p *pool) outage(owner v1alpha1.Owner, driftLoop bool) *outage {
 		if o.incidents = append(o.incidents, i); i.ledger.Page != nil && (o.paged == nil || i.outranks(o.paged)) {
 			o.paged = i
 		}
-		if !o.Policy.Mutes(i.record.Spec.Reason) {
-			o.Claims = append(o.Claims, i.claims(o.Now)...)
-		}
+		o.Claims = append(o.Claims, i.claims(o.Now)...)
 	}
 	for key, join := range p.Joins {
 		if !driftLoop || len(o.incidents) == 0 || !o.incidents[0].counts(key) {

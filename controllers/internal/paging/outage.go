@@ -15,8 +15,8 @@ const (
 	HeardAfter = 20 * time.Minute
 	// runBreaks is the pause after which a claim is no replacement of the one before. Karpenter retries an offering after 3 minutes.
 	runBreaks = 5 * time.Minute
-	// replacedWithin is how soon Karpenter launches another claim when it has another offering to try.
-	replacedWithin = 2 * time.Minute
+	// ReplacedWithin is how soon Karpenter launches another claim when it has another offering to try.
+	ReplacedWithin = 2 * time.Minute
 	// sameBurst is how much later a claim may be launched and still share the fate of a failed one.
 	sameBurst = 30 * time.Second
 	// fewFailures may be chance, as long as their replacements join.
@@ -48,7 +48,7 @@ type Claim struct {
 	Kind   Kind
 	Location
 	// Pinned means that it could run nowhere else, and Registered that it has a node which is not ready.
-	Pinned, Registered bool
+	Pinned, HasMachine, Registered bool
 	// LateAt is when its pool's usual time is up, and LastsAt when it can no longer be expected to recover.
 	Launched, LateAt, LastsAt time.Time
 	// FirstSeen and LastSeen are when it was seen failing. Gone means that it was deleted.
@@ -76,7 +76,7 @@ func (j Join) passed(c Claim) time.Time {
 
 // Outage is what one pool's claims did, whatever the causes.
 type Outage struct {
-	// Claims are in order of launch, and leave out those whose reason is muted.
+	// Claims are in order of launch.
 	Claims []Claim
 	Joins  []Join
 	// ChangedAt is the launch of the first claim that was made from the pool's present build.
@@ -121,7 +121,8 @@ func (o Outage) unanswered(scope Outage) (open []Claim) {
 	last := scope.Latest()
 	for _, c := range scope.Claims {
 		// Nothing deletes a node that is never ready, and it must not make an outage of every quiet hour.
-		if last.Launched.After(c.Launched) && !last.passed(c).IsZero() {
+		// A claim with no machine is another matter: Karpenter launches nothing while it stays.
+		if c.HasMachine && last.Launched.After(c.Launched) && !last.passed(c).IsZero() {
 			c.LastSeen = times.Earlier(c.LastSeen, c.Launched.Add(lifecycle.RegistrationTimeout))
 		}
 		if c.LateAt = times.Later(c.LateAt, last.passed(c)); c.failedOrLate() && c.LastSeen.After(last.passed(c)) && (c.Kind != Replaceable || !o.replaced(c)) {
@@ -135,7 +136,7 @@ func (o Outage) unanswered(scope Outage) (open []Claim) {
 func (o Outage) replaced(c Claim) bool {
 	return c.Gone && slices.ContainsFunc(o.Joins, func(j Join) bool {
 		after := j.Launched.Sub(c.LastSeen)
-		return after >= -time.Second && after <= replacedWithin && (!c.Pinned || c.Contains(j.Location))
+		return after >= -time.Second && after <= ReplacedWithin && (!c.Pinned || c.Contains(j.Location))
 	})
 }
 
@@ -155,7 +156,7 @@ func (o Outage) Failing() bool {
 
 // unheard are the claims of the scopes that have kept them waiting for too long. This is the promise; the table is only quicker.
 func (o Outage) unheard() (due []Claim) {
-	for _, scope := range o.byScope() {
+	for _, scope := range o.only(func(c Claim) bool { return !o.Policy.Mutes(c.Reason) }).byScope() {
 		open := o.unanswered(scope)
 		if len(open) <= fewFailures {
 			open = slices.DeleteFunc(open, o.replaced)

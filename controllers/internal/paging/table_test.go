@@ -16,7 +16,7 @@ func minute(n int) time.Time { return start.Add(time.Duration(n) * time.Minute) 
 
 // failing are claims in zone a that were launched at one minute, and last seen at another. Their pool's nodes usually take 2 minutes.
 func failing(n int, kind Kind, launched, seen int) []Claim {
-	c := Claim{Reason: "Cause", Kind: kind, Location: Location{Zone: "a"}, Launched: minute(launched), LateAt: minute(launched + 2), LastSeen: minute(seen)}
+	c := Claim{Reason: "Cause", Kind: kind, HasMachine: true, Location: Location{Zone: "a"}, Launched: minute(launched), LateAt: minute(launched + 2), LastSeen: minute(seen)}
 	c.FirstSeen, c.LastsAt = c.LateAt, LastsAt(kind, Timing{Launched: c.Launched})
 	return slices.Repeat([]Claim{c}, n)
 }

@@ -12,6 +12,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/cache"
 	logf "sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
@@ -53,6 +54,8 @@ type Reconciler struct {
 	Verdicts trigger.Source
 	source   subject.Source
 	backlog  backlog
+	// abandoned holds, by pool, when a claim was to be late that has just been deleted with no verdict.
+	abandoned *cache.Expiring
 
 	mu     sync.Mutex
 	states map[types.NamespacedName]*subjectState
@@ -63,6 +66,8 @@ type subjectState struct {
 	// claim's traits are read once, since the objects that they come from move on.
 	claim incident.Claim
 	phase subject.Phase
+	// replaces is when the claim that it replaces was to be late, or zero.
+	replaces time.Time
 	// written is our condition, kept to put it back when another writer drops it.
 	written *metav1.Condition
 	// adopted is the verdict that an earlier leader left, or nil.
@@ -84,7 +89,7 @@ type subjectState struct {
 
 // New returns a Reconciler.
 func New(shared Shared, from subject.Source) *Reconciler {
-	return &Reconciler{Shared: shared, source: from, states: map[types.NamespacedName]*subjectState{}}
+	return &Reconciler{Shared: shared, source: from, abandoned: cache.NewExpiring(), states: map[types.NamespacedName]*subjectState{}}
 }
 
 // Reconcile brings one subject's condition and events up to date. It never waits for a cloud.
@@ -120,7 +125,7 @@ func (r *Reconciler) reconcile(ctx context.Context, key types.NamespacedName) (t
 	if state == nil {
 		state = r.remember(ctx, key, s)
 	}
-	state.claim = incident.ClaimOf(s, state.claim.Traits)
+	state.describe(s)
 	if s.Phase == subject.Registering {
 		r.Scheduler.Track(s, state.claim.Traits, state.adopted, func() { r.Verdicts.Add(key, 0) })
 	}
@@ -158,6 +163,7 @@ func (r *Reconciler) leavePhase(ctx context.Context, key types.NamespacedName, s
 		var ready time.Time
 		if s.Phase == subject.Ready {
 			ready = s.Since
+			r.abandoned.Delete(subject.OwnerKey(s.Owner))
 		}
 		r.Incidents.Joined(ctx, incident.ClaimOf(s, subject.Traits{}), ready, func() subject.Traits { return r.source.Traits(ctx, s) })
 	}
@@ -195,6 +201,9 @@ func (r *Reconciler) stateOf(key types.NamespacedName) *subjectState {
 
 func (r *Reconciler) remember(ctx context.Context, key types.NamespacedName, s *subject.Subject) *subjectState {
 	state := &subjectState{claim: incident.ClaimOf(s, r.source.Traits(ctx, s)), phase: s.Phase}
+	if lateAt, replaces := r.abandoned.Get(subject.OwnerKey(s.Owner)); replaces {
+		state.replaces = lateAt.(time.Time)
+	}
 	if s.Diagnosed != nil {
 		// An earlier release may have written it.
 		state.written = new(*s.Diagnosed)
@@ -208,18 +217,6 @@ func (r *Reconciler) remember(ctx context.Context, key types.NamespacedName, s *
 	defer r.mu.Unlock()
 	r.states[key] = state
 	return state
-}
-
-// depart ends a subject that was deleted. One that was overdue with no verdict yet is counted all the same, or deleting claims early would hide an outage.
-func (r *Reconciler) depart(ctx context.Context, key types.NamespacedName) {
-	state, now := r.stateOf(key), time.Now()
-	last := r.forget(key, false)
-	if state == nil || state.reason != "" || now.Before(state.claim.LateAt) || (now.Before(state.claim.Due) && now.Sub(state.claim.LateAt) < time.Minute) {
-		return
-	}
-	v := *cmp.Or(last, verdict.Deleted())
-	v.Finding.Outlook.Moving = false
-	r.Incidents.Failed(ctx, incident.Failure{Claim: state.claim, At: now, Finding: v.Finding, Evidence: v.Evidence, Kind: paging.Unjudged, Gone: true})
 }
 
 // forget returns the last word on a machine that was read and did not join, or nil.
