@@ -83,6 +83,7 @@ type entry struct {
 	paging.Location
 	Pinned     bool `json:"n,omitempty"`
 	Registered bool `json:"r,omitempty"`
+	Replaced   bool `json:"q,omitempty"`
 	// Ended is set once it has gone or recovered, and EventOwed while it is still to get its event.
 	Ended     bool `json:"e,omitempty"`
 	EventOwed bool `json:"o,omitempty"`
@@ -116,7 +117,7 @@ func (e entry) failing(now time.Time) bool {
 
 func (e entry) claim(key string, reason v1alpha1.Reason, now time.Time) paging.Claim {
 	c := paging.Claim{
-		ID: key, Reason: reason, Kind: e.Kind, Location: e.Location, Pinned: e.Pinned, HasMachine: e.Wasted > 0, Registered: e.Registered, Gone: !e.failing(now),
+		ID: key, Reason: reason, Kind: e.Kind, Location: e.Location, Pinned: e.Pinned, HasMachine: e.Wasted > 0, Registered: e.Registered, Gone: !e.failing(now), WasReplaced: e.Replaced,
 		Launched: time.Unix(e.Created+e.Launched, 0), LateAt: time.Unix(e.Created+e.LateAt, 0), LastsAt: time.Unix(e.Created+e.LastsAt, 0),
 		FirstSeen: time.Unix(e.First, 0), LastSeen: time.Unix(e.Last, 0),
 	}

@@ -104,6 +104,10 @@ func (t *Tracker) advance(i *incident, settings *subject.Pool) {
 		i.acknowledgeFrom = o.paged.ledger.Page.At
 	}
 
+	for key, e := range i.ledger.Entries {
+		e.Replaced = e.Ended && o.Replaced(e.claim(key, "", o.Now))
+		i.ledger.Entries[key] = e
+	}
 	unanswered := map[string]bool{}
 	for _, c := range o.Unanswered() {
 		unanswered[c.ID] = true

@@ -54,6 +54,8 @@ type Claim struct {
 	// FirstSeen and LastSeen are when it was seen failing. Gone means that it was deleted.
 	FirstSeen, LastSeen time.Time
 	Gone                bool
+	// WasReplaced keeps an answer of Replaced, since the joins that it rests on are thinned out in time.
+	WasReplaced bool
 }
 
 func (c Claim) failedOrLate() bool { return c.Reason != "" || c.LastSeen.After(c.LateAt) }
@@ -125,16 +127,16 @@ func (o Outage) unanswered(scope Outage) (open []Claim) {
 		if c.HasMachine && last.Launched.After(c.Launched) && !last.passed(c).IsZero() {
 			c.LastSeen = times.Earlier(c.LastSeen, c.Launched.Add(lifecycle.RegistrationTimeout))
 		}
-		if c.LateAt = times.Later(c.LateAt, last.passed(c)); c.failedOrLate() && c.LastSeen.After(last.passed(c)) && (c.Kind != Replaceable || !o.replaced(c)) {
+		if c.LateAt = times.Later(c.LateAt, last.passed(c)); c.failedOrLate() && c.LastSeen.After(last.passed(c)) && (c.Kind != Replaceable || !o.Replaced(c)) {
 			open = append(open, c)
 		}
 	}
 	return open
 }
 
-// replaced reports whether a claim that was launched as this one went, and that its pods could use, has joined.
-func (o Outage) replaced(c Claim) bool {
-	return c.Gone && slices.ContainsFunc(o.Joins, func(j Join) bool {
+// Replaced reports whether a claim that was launched as this one went, and that its pods could use, has joined.
+func (o Outage) Replaced(c Claim) bool {
+	return c.WasReplaced || c.Gone && o.Now.Sub(c.LastSeen) < Horizon && slices.ContainsFunc(o.Joins, func(j Join) bool {
 		after := j.Launched.Sub(c.LastSeen)
 		return after >= -time.Second && after <= ReplacedWithin && (!c.Pinned || c.Contains(j.Location))
 	})
@@ -159,7 +161,7 @@ func (o Outage) unheard() (due []Claim) {
 	for _, scope := range o.only(func(c Claim) bool { return !o.Policy.Mutes(c.Reason) }).byScope() {
 		open := o.unanswered(scope)
 		if len(open) <= fewFailures {
-			open = slices.DeleteFunc(open, o.replaced)
+			open = slices.DeleteFunc(open, o.Replaced)
 		}
 		if waited(open) >= max(HeardAfter, o.Policy.After) && slices.ContainsFunc(open, func(c Claim) bool { return c.Reason != "" }) {
 			due = append(due, open...)

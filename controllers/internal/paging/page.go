@@ -166,7 +166,7 @@ func (o Outage) Fixed(p *Page) bool {
 		}
 	}
 	// Where nothing worked meanwhile, the whole pool was down, and a replacement shows as much as a like node.
-	if n := len(paged.Claims); n > 0 && o.replaced(paged.Claims[n-1]) && len(o.joinedBetween(p.Established, paged.Claims[n-1].LastSeen.Add(-2*time.Second))) == 0 {
+	if n := len(paged.Claims); n > 0 && o.Replaced(paged.Claims[n-1]) && len(o.joinedBetween(p.Established, paged.Claims[n-1].LastSeen.Add(-2*time.Second))) == 0 {
 		return true
 	}
 	return len(p.Locations) == 0 || (slices.ContainsFunc(p.Locations, func(l Location) bool { return joined[Location{Zone: l.Zone}] }) &&
