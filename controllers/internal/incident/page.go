@@ -134,7 +134,8 @@ func (t *Tracker) sharedOutage(o *outage, lead *incident, next *page) string {
 		}
 		// A pool with no demand meets the fault late. One whose machines were not read has no cause to compare.
 		together := next.Since.Sub(theirs.Since).Abs() <= sameFault
-		if (reason == spec.Reason && (together || o.Latest().Launched.Before(theirs.Since))) || (together && !(collect.IsCause(reason) && collect.IsCause(spec.Reason))) {
+		unread := reason == v1alpha1.ReasonEvidenceUnavailable || spec.Reason == v1alpha1.ReasonEvidenceUnavailable
+		if (reason == spec.Reason && (together || o.Latest().Launched.Before(theirs.Since))) || (together && unread) {
 			name, earliest = theirs.Outage, theirs.At
 		}
 	}
