@@ -47,11 +47,11 @@ var causes = []cause{
 	{nodetree.TwoRemovedFlags, v1alpha1.ReasonKubeletFlagUnknown},
 }
 
-// BenchmarkOutage has many claims or Machines become due in the same second. The controller runs with the chart's defaults.
+// BenchmarkOutage has many claims or Machines become due in the same second. The controller runs with the chart's defaults, but for a fixed wait.
 func BenchmarkOutage(b *testing.B) {
 	binary, err := world.Build(b.Context(), b.TempDir())
 	must(b, err)
-	for _, size := range []struct{ claims, stuck int }{{1, 1}, {500, 100}, {4000, 2000}, {20000, 10000}} {
+	for _, size := range []struct{ claims, stuck int }{{1, 1}, {500, 100}, {5000, 1000}, {20000, 10000}} {
 		b.Run(fmt.Sprintf("claims=%d", size.claims), func(b *testing.B) {
 			for b.Loop() {
 				measureClaims(b, binary, size.claims, size.stuck)
@@ -137,7 +137,8 @@ func measure(b *testing.B, w *world.World, list schema.GroupVersionResource, stu
 	w.Azure.SetCommandDuration(commandTime)
 	changes := watchAll(b, w, list)
 	defer changes.Close()
-	doctor, err := w.StartDoctor(b.Context())
+	// Left to itself, the controller would learn the wait from the healthy objects, and when the others fall due would not be known.
+	doctor, err := w.StartDoctor(b.Context(), "--stuck-after="+stuckAfter.String())
 	must(b, err)
 	if late := time.Since(due); late > 0 {
 		b.Logf("the controller was ready %v after the claims fell due, which counts against it", late)
@@ -148,7 +149,9 @@ func measure(b *testing.B, w *world.World, list schema.GroupVersionResource, stu
 
 	right, first := awaitVerdicts(b, changes, want)
 	took := time.Since(due)
-	b.ReportMetric(first.Sub(due).Seconds(), "s-to-first-inferred")
+	if !first.IsZero() {
+		b.ReportMetric(first.Sub(due).Seconds(), "s-to-first-inferred")
+	}
 	used := readUsage(b, w, doctor)
 	b.ReportMetric(used.controller-before.controller, "controller-cpu-s")
 	b.ReportMetric(used.apiServer-before.apiServer, "apiserver-cpu-s")

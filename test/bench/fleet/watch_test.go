@@ -43,7 +43,7 @@ func watchAll(b *testing.B, w *world.World, of schema.GroupVersionResource) io.R
 	return changes
 }
 
-// awaitVerdicts waits for each claim's first verdict, and counts the right ones.
+// awaitVerdicts waits for each claim's first verdict, and counts the right ones. first is when one was first inferred, or zero.
 func awaitVerdicts(b *testing.B, changes io.Reader, want map[string]v1alpha1.Reason) (right int, first time.Time) {
 	for decoder := json.NewDecoder(changes); len(want) > 0; {
 		var change struct {
