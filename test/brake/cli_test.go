@@ -74,7 +74,7 @@ func TestBrakeAndReleaseByHand(t *testing.T) {
 	pods := s.outage()
 	stuck, pool := s.stuck(), "nodepool/"+s.hi
 
-	wantMentions(t, s.cli(0, "brake", pool, "--dry-run"), slices.Concat(nodes[:2], stuck)...)
+	wantMentions(t, s.cli(0, "brake", pool, "--dry-run"), slices.Concat(nodes[:2], stuck, []string{"can go to NodePool " + s.lo + "."})...)
 	s.wantRestored(before)
 	if s.steps() > 0 || len(s.stuck()) != len(stuck) {
 		t.Fatal("brake --dry-run stored something")
@@ -112,7 +112,9 @@ func TestAClaimWhoseEvidenceIsNotKeptGoesOnlyOnRequest(t *testing.T) {
 	s := byDefault.scenario(t, "unkept", func(pool *karpv1.NodePool) { pool.Annotations = map[string]string{v1alpha1.AnnotationIgnore: "true"} })
 	pod := s.strand(1)[0]
 	claim := s.stuck()[0]
-	wantMentions(t, s.cli(0, "brake", "nodepool/"+s.hi), claim, "--discard-evidence")
+	s.optIn()
+	// The controller leaves an ignored pool alone, whatever else it asks for.
+	wantMentions(t, s.cli(0, "brake", "nodepool/"+s.hi), claim, "--discard-evidence", "stays on until you run")
 	if !s.exists(claim) {
 		t.Fatal("the claim was deleted with its evidence")
 	}
@@ -142,6 +144,23 @@ func TestTheKubectlOfTheDocs(t *testing.T) {
 	s.wantRestored(before)
 	s.cli(0, "brake", "nodepool/"+s.hi)
 	s.runDocs("To release:")
+	s.wantRestored(before)
+}
+
+func TestAHoldThatIsMarkedWithALabelIsReleased(t *testing.T) {
+	s := byDefault.scenario(t, "labelled")
+	node := s.addNodes(1)[0]
+	before := s.settings(node)
+	hold := []string{"patch", "node", node, "--type=merge", "--field-manager=nodeclaim-doctor", "--patch",
+		`{"metadata":{"labels":{"` + heldKey + `":"` + s.hi + `"},"annotations":{"karpenter.sh/do-not-disrupt":"true"}}}`}
+	if _, err := s.Kubectl(append(hold, "--kubeconfig", s.cliProxy.Kubeconfig)...); err == nil {
+		t.Fatal("the cluster does not refuse a label as AKS Automatic does")
+	} else {
+		wantMentions(t, err.Error(), "labelling individual nodes")
+	}
+	s.kubectl(hold...)
+	s.setLimit()
+	s.cli(0, "release", "nodepool/"+s.hi, "--kubeconfig", s.Kubeconfig)
 	s.wantRestored(before)
 }
 

@@ -5,10 +5,13 @@ import (
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+	"sigs.k8s.io/karpenter/pkg/scheduling"
 
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/apis/v1alpha1"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/test/internal/karpenter"
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/test/internal/world"
 )
 
 func TestFromTheOutageToTheRelease(t *testing.T) {
@@ -26,9 +29,9 @@ func TestFromTheOutageToTheRelease(t *testing.T) {
 	}
 	s.wantHeld(nodes[:2]...)
 	if s.held(nodes[2]) {
-		t.Error("the Node with its user's own do-not-disrupt is labelled as held")
+		t.Error("the Node with its user's own do-not-disrupt is marked as held")
 	}
-	wantMentions(t, s.awaitEvent(corev1.EventTypeWarning, v1alpha1.EventBrakeApplied), "on since", "next canary", "nodeclaim-doctor release nodepool/"+s.hi)
+	wantMentions(t, s.awaitEvent(corev1.EventTypeWarning, v1alpha1.EventBrakeApplied), "can go to NodePool "+s.lo, "on since", "next canary", "nodeclaim-doctor release nodepool/"+s.hi)
 	s.awaitEvent(corev1.EventTypeNormal, v1alpha1.EventBrakeDeletedClaims)
 	s.await("the metrics", func() bool {
 		return s.metric("brake_applied_timestamp_seconds", `by="controller"`) && s.metric("brake_next_canary_timestamp_seconds")
@@ -82,6 +85,53 @@ func TestTheControllerWaitsForTheOptInAndTheThirdFailure(t *testing.T) {
 	s.awaitBraked()
 }
 
+func TestOneBrokenInstanceTypeDoesNotStopThePool(t *testing.T) {
+	s := enabled.scenario(t, "type")
+	s.optIn()
+	s.addNodes(1)
+	s.outlastJoins()
+	s.OnLaunch(s.hi, func(claim *karpv1.NodeClaim) world.Boot {
+		if !scheduling.NewNodeSelectorRequirementsWithMinValues(claim.Spec.Requirements...).Get(corev1.LabelInstanceTypeStable).Has(karpenter.SmallInstanceType) {
+			return world.Boot{Stuck: s.broken}
+		}
+		return world.Boot{}
+	})
+	s.addPods(3, func(pod *corev1.Pod) {
+		pod.Spec.NodeSelector[corev1.LabelInstanceTypeStable] = karpenter.LargeInstanceType
+	})
+	s.await("three stuck claims", func() bool { return len(s.stuck()) == 3 })
+	s.awaitEvidence()
+	s.never(quiet, "one broken type made the controller change the pool", func() bool { return s.steps() > 0 })
+	s.awaitBound(s.hi, s.addPods(1)...)
+}
+
+func TestAPodWithNoOtherPoolKeepsTheBrakeOff(t *testing.T) {
+	s := enabled.scenario(t, "nowhere")
+	s.optIn()
+	s.outage(only(s.hi))
+	wantMentions(t, s.awaitEvent(corev1.EventTypeNormal, v1alpha1.EventBrakeUnavailable), "pod default/"+s.name+"-pod-")
+	if s.steps() > 0 {
+		t.Error("the pool was changed")
+	}
+}
+
+func TestAPodThatIsTooLargeForTheOtherPoolEndsTheBrake(t *testing.T) {
+	t.Parallel()
+	s := enabled.open(t, "large")
+	s.createPool(s.hi, 100)
+	s.createPool(s.lo, 10, func(pool *karpv1.NodePool) {
+		pool.Spec.Template.Spec.Requirements = append(pool.Spec.Template.Spec.Requirements, karpv1.NodeSelectorRequirementWithMinValues{
+			Key: corev1.LabelInstanceTypeStable, Operator: corev1.NodeSelectorOpIn, Values: []string{karpenter.SmallInstanceType},
+		})
+	})
+	s.awaitBound(s.lo, s.autoBrake()...)
+	pod := s.addPods(1, func(pod *corev1.Pod) {
+		pod.Spec.Containers[0].Resources.Requests[corev1.ResourceCPU] = resource.MustParse("3")
+	})[0]
+	wantMentions(t, s.awaitEvent(corev1.EventTypeNormal, v1alpha1.EventBrakeReleased), "makes a claim for pod default/"+pod)
+	s.await("a claim for the pod", func() bool { return len(s.stuck()) == 1 })
+}
+
 func TestOptingOutReleases(t *testing.T) {
 	t.Parallel()
 	for name, annotation := range map[string]struct{ key, value string }{
@@ -115,7 +165,7 @@ func TestAReleaseByHandIsRespected(t *testing.T) {
 			s.autoBrake()
 			release(s)
 			s.awaitEvent(corev1.EventTypeNormal, v1alpha1.EventBrakeReleased)
-			s.outage(only(s.hi))
+			s.outage()
 			s.never(quiet, "the controller braked again in the same outage", s.limited)
 
 			// Only the note of the release held it back.
@@ -183,9 +233,9 @@ func TestTheDefaultInstallCannotBrake(t *testing.T) {
 func TestAPolicyThatRefusesAStepLeavesThePoolAlone(t *testing.T) {
 	s := enabled.scenario(t, "policy")
 	node := s.addNodes(1)[0]
-	s.refuse("nodes", "object.metadata.labels[?'"+heldKey+"'].orValue('') != '"+s.hi+"'")
+	s.refuse("nodes", "object.metadata.?annotations[?'"+heldKey+"'].orValue('') != '"+s.hi+"'")
 	s.await("the policy to hold", func() bool {
-		_, err := s.Kubectl("label", "node", node, heldKey+"="+s.hi, "--dry-run=server")
+		_, err := s.Kubectl("annotate", "node", node, heldKey+"="+s.hi, "--dry-run=server")
 		return err != nil
 	})
 	s.outlastJoins()

@@ -87,7 +87,7 @@ func TestAReplaceLosesTheBrakeUntilThreeMoreClaimsFail(t *testing.T) {
 	_, manifest := s.commit("100")
 	s.kubectl("replace", "--filename", manifest)
 	s.await("the hold to be undone", func() bool {
-		return s.node(node).Labels[heldKey] == "" && s.node(node).Annotations[karpv1.DoNotDisruptAnnotationKey] == ""
+		return s.node(node).Annotations[heldKey] == "" && s.node(node).Annotations[karpv1.DoNotDisruptAnnotationKey] == ""
 	})
 	s.awaitEvent(corev1.EventTypeNormal, v1alpha1.EventBrakeReleased)
 	s.never(quiet, "the controller braked again with no new failure", s.limited)

@@ -34,6 +34,7 @@ kind: ClusterRole
 metadata: {name: on-call}
 rules:
 - {apiGroups: [""], resources: [nodes], verbs: [get, list, patch]}
+- {apiGroups: [""], resources: [pods], verbs: [list]}
 - {apiGroups: [karpenter.sh], resources: [nodepools], verbs: [get, list, patch]}
 - {apiGroups: [karpenter.sh], resources: [nodeclaims], verbs: [get, list, delete]}
 - {apiGroups: [nodeclaim-doctor.io], resources: [diagnoses], verbs: [get, list]}
@@ -45,7 +46,7 @@ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: on-call}
 subjects: [{kind: ServiceAccount, name: on-call, namespace: default}]
 `
 
-// site is a cluster with a running controller. It starts with its first test, and stops with its last.
+// site is a cluster with a running controller, which refuses labels on Nodes as AKS Automatic does. It starts with its first test, and stops with its last.
 type site struct {
 	brakeEnabled bool
 
@@ -85,7 +86,7 @@ func (s *site) start() (err error) {
 	if err != nil {
 		return err
 	}
-	if err := s.Apply(onCallRights, world.AKSNodeClass(karpenter.KubeletVersion[1:])); err != nil {
+	if err := s.Apply(onCallRights, cluster.AKSNodeEdits, world.AKSNodeClass(karpenter.KubeletVersion[1:])); err != nil {
 		return err
 	}
 	if s.broken, err = s.Tree(nodetree.TwoRemovedFlags()); err != nil {

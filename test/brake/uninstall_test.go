@@ -35,7 +35,7 @@ func TestWithoutTheController(t *testing.T) {
 	s.awaitCanary("a canary", anyClaim)
 	s.helmWithHook(append(upgrade, "brake.enabled=false")...)
 	wantReleased("brake.enabled=false")
-	s.outage(only(s.hi))
+	s.outage()
 	s.never(quiet, "a controller that has lost its role braked", s.limited)
 
 	_, err = s.Helm(append(upgrade, "brake.enabled=true", "--namespace", world.Namespace)...)

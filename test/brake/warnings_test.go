@@ -11,7 +11,8 @@ import (
 
 func TestWarnsOfAPodThatNoOtherPoolFits(t *testing.T) {
 	s := enabled.scenario(t, "unfit")
-	pods := s.autoBrake(only(s.hi))
+	pods := s.outage(only(s.hi))
+	wantMentions(t, s.cli(0, "brake", "nodepool/"+s.hi), "Warning: No other NodePool fits pod default/"+s.name+"-pod-")
 	wantMentions(t, s.awaitProblem(v1alpha1.EventBrakeNoFallback), "pod default/"+s.name+"-pod-")
 	s.wantPending(pods...)
 
@@ -23,7 +24,7 @@ func TestWarnsOfAPodThatNoOtherPoolFits(t *testing.T) {
 	s.await("Karpenter to turn the pod away", func() bool {
 		return strings.Contains(s.kubectl("get", "events", "--field-selector=reason=FailedScheduling,involvedObject.name="+pod), "(NodePool="+other.hi+")")
 	})
-	other.never(quiet, "a pool is blamed for another's pod", func() bool { return len(other.events(v1alpha1.EventBrakeNoFallback)) > 0 })
+	other.never(3*quiet, "a pool is blamed for another's pod", func() bool { return len(other.events(v1alpha1.EventBrakeNoFallback)) > 0 })
 }
 
 // It has a cluster to itself, since any other test's pool would count.

@@ -16,12 +16,17 @@ import (
 )
 
 //go:embed aks_automatic.yaml
-var aksAutomaticPolicies []byte
+var aksAutomaticPolicies string
+
+// AKSNodeEdits is the one of AKS Automatic's admission policies that refuses labels and taints on Nodes.
+//
+//go:embed aks_node_edits.yaml
+var AKSNodeEdits string
 
 // refuseAsAKSAutomatic installs the admission policies, and waits until the API server enforces them.
 func (c *Cluster) refuseAsAKSAutomatic() error {
 	path := filepath.Join(c.dir, "aks_automatic.yaml")
-	if err := os.WriteFile(path, aksAutomaticPolicies, 0o600); err != nil {
+	if err := os.WriteFile(path, []byte(aksAutomaticPolicies+"---\n"+AKSNodeEdits), 0o600); err != nil {
 		return err
 	}
 	if _, err := c.Kubectl("create", "--filename", path); err != nil {
