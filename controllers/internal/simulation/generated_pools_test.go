@@ -84,7 +84,7 @@ func (m *modelPool) offerings(now time.Duration, firstZone int, allowed func(ora
 func (p *scenarioRun) createPools(optIn bool) {
 	for i, spec := range p.Pools {
 		m := &modelPool{Pool: spec, soldOut: map[oracle.Place]time.Duration{}, firingSince: oracle.Never}
-		m.trace = &oracle.Pool{Name: m.Name, Slowest: m.JoinTime(1) + tick}
+		m.trace = &oracle.Pool{Name: m.Name, Slowest: m.JoinTime(1) + tick, ShowsError: m.Shows != ""}
 		p.pools, p.trace.Pools = append(p.pools, m), append(p.trace.Pools, m.trace)
 
 		class := nodeClass()

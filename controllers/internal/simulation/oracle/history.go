@@ -84,17 +84,17 @@ func (h *history) learned(t time.Duration) bool {
 	return count(h.Claims, func(c *Claim) bool { return c.Fault == nil && c.Joined <= t && h.seen(c) }) >= joinsToLearn
 }
 
-// likeHealedOutage reports whether all that has joined is one wave of nodes that were paged for.
+// likeHealedOutage reports whether all that has joined is one wave of nodes that showed an error, or were paged for.
 // From outside, that may as well have been an outage that healed as the pool's usual pace.
 func (h *history) likeHealedOutage(t time.Duration) bool {
-	first, last, paged := Never, time.Duration(0), false
+	first, last, looksBad := Never, time.Duration(0), h.ShowsError
 	for _, c := range h.Claims {
 		if c.Fault == nil && c.Joined <= t {
 			first, last = min(first, c.Joined), max(last, c.Created)
-			paged = paged || slices.ContainsFunc(h.Events, func(e Event) bool { return Span{c.Created, c.Joined}.Holds(e.At) })
+			looksBad = looksBad || slices.ContainsFunc(h.Events, func(e Event) bool { return Span{c.Created, c.Joined}.Holds(e.At) })
 		}
 	}
-	return paged && last < first
+	return looksBad && last < first
 }
 
 // replacement is the next claim of the same pod in this pool, or nil.

@@ -86,8 +86,10 @@ type Pool struct {
 	Name string
 	// Slowest is the longest that a healthy node takes to join. The controller is not told of it.
 	Slowest time.Duration
-	Claims  []*Claim
-	Events  []Event
+	// ShowsError is whether its healthy machines log an error until they join.
+	ShowsError bool
+	Claims     []*Claim
+	Events     []Event
 	// Samples are taken each minute while the controller runs.
 	Samples []Sample
 	Acks    []Ack
