@@ -14,6 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/builds"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/collect"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/paging"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/subject"
@@ -45,7 +46,7 @@ type incident struct {
 	reviewed bool
 }
 
-func open(failure Failure, namespace string, last build) *incident {
+func open(failure Failure, namespace string, last builds.Seen) *incident {
 	opened := failure.At.Truncate(time.Second)
 	owner, reason := failure.Owner, failure.Finding.Reason
 	sum := sha256.Sum256(fmt.Appendf(nil, "%s/%s/%d", subject.OwnerKey(owner), owner.UID, opened.Unix()))
@@ -248,7 +249,7 @@ func zonesAndTypes(locations []paging.Location) (zones, instanceTypes []string) 
 func (i *incident) changed(failed v1alpha1.Build) string {
 	var found []string
 	if joined := i.record.Status.LastJoined; joined != nil {
-		found = changes(*joined, failed)
+		found = builds.Changes(*joined, failed)
 	}
 	if i.confined.Zone != "" {
 		found = append(found, "only zone "+i.confined.Zone+" fails, while others join")

@@ -3,34 +3,41 @@ package incident
 import (
 	"cmp"
 	"context"
+	"maps"
+	"slices"
 	"time"
 
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/builds"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/paging"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/subject"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/times"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/apis/v1alpha1"
 )
 
-// joinLasts is how long a join is remembered for an incident that is yet to open.
-const joinLasts = 30 * time.Minute
+const (
+	// joinLasts is how long a join is remembered for an incident that is yet to open.
+	joinLasts = 30 * time.Minute
+	maxJoins  = 1000
+)
 
 // Joined notes a claim that got its node. Telling it again changes nothing. ready is zero for a node that has only registered,
 // and traits is called only if they matter.
 func (t *Tracker) Joined(ctx context.Context, claim Claim, ready time.Time, traits func() subject.Traits) {
 	t.awaitLoad(ctx)
-	if !t.joinMatters(claim, ready) {
+	owner := subject.OwnerKey(claim.Owner)
+	isBaseline := subject.IsPool(claim.Owner) && ready.After(t.options.Baselines.Last(ctx, owner).At)
+	if !isBaseline && !t.joinMatters(claim, ready) {
 		return
 	}
-	claim.Traits = traits()
+	if claim.Traits = traits(); isBaseline {
+		t.options.Baselines.Note(owner, builds.Seen{Build: claim.Traits.Build, At: ready})
+	}
 
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	p := t.pool(claim.Owner)
 	p.Joins[entryKey(claim.UID)] = paging.Join{Location: claim.location(), Launched: claim.Launched, Registered: cmp.Or(claim.Registered, ready), Ready: ready}
-	p.noteBuild(claim)
-	if subject.IsPool(claim.Owner) && t.baselines.note(subject.OwnerKey(claim.Owner), build{claim.Traits.Build, ready}) {
-		t.BaselineChanges.Add(allKey, gather)
-	}
+	p.Note(claim.Traits.InstanceType, claim.build())
 	for _, i := range p.ongoing {
 		if i.join(claim, ready) {
 			t.review(i, 0)
@@ -42,11 +49,8 @@ func (t *Tracker) joinMatters(claim Claim, ready time.Time) bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	p := t.pool(claim.Owner)
-	if known, told := p.Joins[entryKey(claim.UID)]; told && known.Ready.Equal(ready) {
-		return false
-	}
-	isBaseline := subject.IsPool(claim.Owner) && ready.After(t.baselines[subject.OwnerKey(claim.Owner)].At)
-	return isBaseline || times.Later(claim.Registered, ready).After(p.remembersFrom())
+	known, told := p.Joins[entryKey(claim.UID)]
+	return (!told || !known.Ready.Equal(ready)) && times.Later(claim.Registered, ready).After(p.remembersFrom())
 }
 
 // remembersFrom is the time of the earliest join that can bear on a failure.
@@ -58,10 +62,28 @@ func (p *pool) remembersFrom() time.Time {
 	return from
 }
 
+// pruneJoins drops the joins that bear on no failure. Of those that no share is counted from, one for each location and hour shows what worked when.
+func (p *pool) pruneJoins() {
+	before := p.remembersFrom()
+	last := func(key string) time.Time { return times.Later(p.Joins[key].Registered, p.Joins[key].Ready) }
+	type slot struct {
+		paging.Location
+		hour int64
+	}
+	filled := map[slot]bool{}
+	for n, key := range slices.SortedFunc(maps.Keys(p.Joins), func(a, b string) int { return cmp.Or(last(b).Compare(last(a)), cmp.Compare(a, b)) }) {
+		at, its := last(key), slot{p.Joins[key].Location, last(key).Unix() / 3600}
+		if at.Before(before) || len(filled) >= maxJoins || (filled[its] && (n >= maxJoins || time.Since(at) > paging.Horizon)) {
+			delete(p.Joins, key)
+		}
+		filled[its] = true
+	}
+}
+
 // join takes in a claim of the same owner that got its node. It reports whether that is news.
 func (i *incident) join(claim Claim, ready time.Time) (news bool) {
 	at, status := claim.Registered, &i.record.Status
-	i.compareWith(build{claim.Traits.Build, ready})
+	i.compareWith(builds.Seen{Build: claim.Traits.Build, At: ready})
 	if i.ledger.Registered || at.IsZero() {
 		at = ready
 	}
@@ -82,7 +104,7 @@ func (i *incident) join(claim Claim, ready time.Time) (news bool) {
 }
 
 // compareWith offers a claim that joined as the one to compare the first failure with.
-func (i *incident) compareWith(joined build) {
+func (i *incident) compareWith(joined builds.Seen) {
 	if joined.At.After(i.ledger.BaselineAt) && !joined.At.After(i.record.Spec.OpenedAt.Time) {
 		i.record.Status.LastJoined, i.ledger.BaselineAt = &joined.Build, joined.At
 	}

@@ -17,6 +17,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/builds"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/paging"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/subject"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/times"
@@ -50,6 +51,13 @@ type ledger struct {
 	Owed []eventKind `json:"owed,omitempty"`
 	// Pool is read only from a stored ledger. Each of a pool's has a copy, unless an earlier release wrote it.
 	Pool *history `json:"pool,omitempty"`
+}
+
+// history is what a pool's outage rests on besides its failures.
+type history struct {
+	// Joins are by a hash of the claim's UID.
+	Joins map[string]paging.Join `json:"joins,omitempty"`
+	builds.Newest
 }
 
 type page struct {

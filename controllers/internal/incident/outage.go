@@ -93,7 +93,7 @@ func (t *Tracker) advance(i *incident, settings *subject.Pool) {
 	if settings != nil {
 		p.settings = settings
 	}
-	p.prune(p.remembersFrom())
+	p.pruneJoins()
 	o, orphaned := p.outage(owner, i.isDriftLoop()), p.orphans(owner)
 	i.summarize(o.Outage)
 	caughtUp := o.Now.Sub(t.startedAt) >= CatchUp
@@ -153,7 +153,7 @@ func (o *outage) state(i *incident, orphaned bool, unanswered map[string]bool) v
 		// Stray failures must not keep a page open. Closing waits a while for a moment at which none is failing, since it would be counted again.
 		page := &o.paged.ledger.Page.Page
 		calm := calmSince(page.Until)
-		over = (calm >= 2*resolveAfter || (calm >= resolveAfter && !failing)) && o.Fixed(page)
+		over = calm >= resolveAfter && (!failing || (calm >= 2*resolveAfter && !o.Failing())) && o.Fixed(page)
 	}
 	switch {
 	case orphaned && !failing, calmSince(lastSeen) >= inactiveAfter:

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"time"
 
@@ -65,6 +66,7 @@ func (r Reconciler) reconcileAll(ctx context.Context) (reconcile.Result, error) 
 		return reconcile.Result{}, r.observe("listing", "objects", err)
 	}
 
+	r.Tracker.forgetIdlePools()
 	endedAt := func(record v1alpha1.Diagnosis) time.Time {
 		return cmp.Or(record.Status.ClosedAt, &record.Status.LastSeen).Time
 	}
@@ -86,4 +88,14 @@ func (r Reconciler) reconcileAll(ctx context.Context) (reconcile.Result, error) 
 		return reconcile.Result{}, err
 	}
 	return reconcile.Result{RequeueAfter: max(time.Until(next), time.Second)}, nil
+}
+
+func (t *Tracker) forgetIdlePools() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	maps.DeleteFunc(t.pools, func(_ string, p *pool) bool {
+		p.pruneJoins()
+		maps.DeleteFunc(p.closed, func(_ v1alpha1.Reason, lastSeen time.Time) bool { return time.Since(lastSeen) > entryLasts })
+		return len(p.ongoing)+len(p.Joins)+len(p.waiting)+len(p.closed) == 0
+	})
 }

@@ -10,16 +10,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"sigs.k8s.io/controller-runtime/pkg/client/fake"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/builds"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/paging"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/subject"
-	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/apis/v1alpha1"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/diagnose"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/evidence"
 )
@@ -31,19 +26,6 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func TestStoredBaselinesOpen(t *testing.T) {
-	stored := &corev1.ConfigMap{
-		ObjectMeta: metav1.ObjectMeta{Namespace: "doctor", Name: "nodeclaim-doctor-last-joined"},
-		Data:       map[string]string{"pools.json": `{"NodePool//default":{"build":{"image":"image-1"},"at":"2026-12-23T04:00:00Z"}}`},
-	}
-	tracker := NewTracker(Options{Namespace: "doctor"})
-	must(BaselineReconciler{Tracker: tracker, Client: fake.NewClientBuilder().WithObjects(stored).Build()}.Reconcile(t.Context(), reconcile.Request{}))
-	want := baselines{"NodePool//default": {Build: v1alpha1.Build{Image: "image-1"}, At: time.Date(2026, 12, 23, 4, 0, 0, 0, time.UTC)}}
-	if diff := cmp.Diff(want, tracker.baselines); diff != "" {
-		t.Errorf("(-want +got):\n%s", diff)
-	}
-}
-
 func TestStoredEvidenceKeepsTheProof(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	log := evidence.File{Name: "journal/kubelet"}
@@ -51,7 +33,7 @@ func TestStoredEvidenceKeepsTheProof(t *testing.T) {
 		log.Lines = append(log.Lines, evidence.Line{Number: n + 1, Text: fmt.Sprintf("synced volume %d of pod %d", random.Uint32(), random.Uint32())})
 	}
 	proof := log.Lines[4000]
-	i := open(Failure{}, "doctor", build{})
+	i := open(Failure{}, "doctor", builds.Seen{})
 	i.keepEvidence(Failure{
 		Evidence: &evidence.Bundle{FormatVersion: evidence.FormatVersion, Files: []evidence.File{log}},
 		Finding:  diagnose.Finding{Evidence: []diagnose.Proof{{Source: log.Name, Line: proof.Number}}},

@@ -1,7 +1,6 @@
 package incident
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -22,8 +21,11 @@ import (
 func (t *Tracker) takeOver(ctx context.Context, records []v1alpha1.Diagnosis, listed bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.startedAt = cmp.Or(t.startedAt, time.Now())
-	if t.triedRecords(); t.loaded || !listed {
+	if t.startedAt.IsZero() {
+		t.startedAt = time.Now()
+		close(t.tried)
+	}
+	if t.loaded || !listed {
 		return
 	}
 	t.loaded = true

@@ -1,5 +1,5 @@
 // Package incident keeps the record of each pool's outage, and a Diagnosis for each of its causes, which outlives the claims.
-// The Tracker holds them in memory and makes no call. The reconcilers make the calls and hold no lock.
+// The Tracker holds them in memory and makes no call. The Reconciler makes the calls and holds no lock.
 package incident
 
 import (
@@ -7,12 +7,12 @@ import (
 	"context"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/builds"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/collect"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/metrics"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/paging"
@@ -33,8 +33,9 @@ const (
 
 // Options configures a Tracker.
 type Options struct {
-	Metrics *metrics.Metrics
-	Catalog *diagnose.Catalog
+	Metrics   *metrics.Metrics
+	Catalog   *diagnose.Catalog
+	Baselines *builds.Baselines
 	// Namespace holds the records of owners that have none themselves.
 	Namespace string
 	// ClusterOwners and NamespacedOwners say whose records are this tracker's: NodePools', and Cluster API's.
@@ -46,13 +47,10 @@ type Options struct {
 // Tracker holds the incidents. Only the leader's is used, so it is their one writer.
 type Tracker struct {
 	options Options
-	// RecordChanges and BaselineChanges are the sources of the two reconcilers.
-	RecordChanges, BaselineChanges trigger.Source
-	// PoolChanges queues a NodePool whenever one of its incidents has been reviewed.
-	PoolChanges trigger.Source
-	// tried is closed after the first try to load both the records and the baselines.
-	tried                        chan struct{}
-	triedRecords, triedBaselines func()
+	// RecordChanges is the Reconciler's source. PoolChanges queues a NodePool whenever one of its incidents has been reviewed.
+	RecordChanges, PoolChanges trigger.Source
+	// tried is closed after the first try to list the records.
+	tried chan struct{}
 
 	mu sync.Mutex
 	// startedAt is when the records were first tried, and loaded whether they have been read since.
@@ -61,7 +59,6 @@ type Tracker struct {
 	// incidents are those that go on, or whose end is still to be stored, by the key of their record.
 	incidents map[client.ObjectKey]*incident
 	pools     map[string]*pool
-	baselines baselines
 }
 
 // Claim is a NodeClaim or a Machine in one phase.
@@ -83,6 +80,8 @@ func ClaimOf(s *subject.Subject, traits subject.Traits) Claim {
 func (c Claim) location() paging.Location {
 	return paging.Location{Zone: c.Traits.Zone, InstanceType: c.Traits.InstanceType}
 }
+
+func (c Claim) build() builds.Seen { return builds.Seen{Build: c.Traits.Build, At: c.Launched} }
 
 // Failure is one claim that is failing, or failed.
 type Failure struct {
@@ -110,18 +109,10 @@ type Record struct {
 	Imminent bool
 }
 
-// NewTracker returns a Tracker. Its methods that take a context wait for the reconcilers' first try to load.
+// NewTracker returns a Tracker. Its methods that take a context wait for the first try to list the records.
 func NewTracker(options Options) *Tracker {
-	t := &Tracker{options: options, tried: make(chan struct{}), incidents: map[client.ObjectKey]*incident{}, pools: map[string]*pool{}, baselines: baselines{}}
-	var tries atomic.Int32
-	try := func() {
-		if tries.Add(1) == 2 {
-			close(t.tried)
-		}
-	}
-	t.triedRecords, t.triedBaselines = sync.OnceFunc(try), sync.OnceFunc(try)
+	t := &Tracker{options: options, tried: make(chan struct{}), incidents: map[client.ObjectKey]*incident{}, pools: map[string]*pool{}}
 	t.RecordChanges.Add(allKey, 0)
-	t.BaselineChanges.Add(allKey, 0)
 	return t
 }
 
@@ -142,6 +133,7 @@ func (t *Tracker) Waiting(claim Claim) {
 // Failed counts a failure in its incident, which it opens if need be. Telling it again counts nothing twice.
 func (t *Tracker) Failed(ctx context.Context, failure Failure) Record {
 	t.awaitLoad(ctx)
+	baseline := t.options.Baselines.Last(ctx, subject.OwnerKey(failure.Owner))
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	p, reason, key := t.pool(failure.Owner), failure.Finding.Reason, entryKey(failure.UID)
@@ -162,10 +154,10 @@ func (t *Tracker) Failed(ctx context.Context, failure Failure) Record {
 		}
 	}
 
-	p.noteBuild(failure.Claim)
+	p.Note(failure.Traits.InstanceType, failure.build())
 	i := p.find(failure.Owner, reason)
 	if i == nil {
-		i = open(failure, cmp.Or(failure.Owner.Namespace, t.options.Namespace), t.baselines[subject.OwnerKey(failure.Owner)])
+		i = open(failure, cmp.Or(failure.Owner.Namespace, t.options.Namespace), baseline)
 		p.ongoing, t.incidents[i.key()] = append(p.ongoing, i), i
 		t.review(i, 0)
 	}
@@ -221,9 +213,7 @@ func (t *Tracker) IsOngoing(ctx context.Context, owner v1alpha1.Owner, reason v1
 func (t *Tracker) pool(owner v1alpha1.Owner) *pool {
 	key := subject.OwnerKey(owner)
 	if t.pools[key] == nil {
-		t.pools[key] = &pool{
-			history: history{Joins: map[string]paging.Join{}, Builds: map[string]build{}}, waiting: map[string]entry{}, closed: map[v1alpha1.Reason]time.Time{},
-		}
+		t.pools[key] = &pool{history: history{Joins: map[string]paging.Join{}}, waiting: map[string]entry{}, closed: map[v1alpha1.Reason]time.Time{}}
 	}
 	return t.pools[key]
 }

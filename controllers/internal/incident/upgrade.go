@@ -34,7 +34,10 @@ func (i *incident) loadLedger(pool *history, catalog *diagnose.Catalog) error {
 		stored.Pool = &history{Joins: stored.joins()}
 		i.upgrade(stored, catalog)
 	}
-	pool.merge(stored.Pool)
+	// The joins that this leader has heard of are at least as new.
+	maps.DeleteFunc(stored.Pool.Joins, func(key string, _ paging.Join) bool { return !pool.Joins[key].Ready.IsZero() })
+	maps.Copy(pool.Joins, stored.Pool.Joins)
+	pool.Merge(stored.Pool.Newest)
 	return err
 }
 

@@ -16,10 +16,11 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/prometheus/client_golang/prometheus"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	"sigs.k8s.io/yaml"
 
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/builds"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/metrics"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/paging"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/apis/v1alpha1"
@@ -53,22 +54,17 @@ func storedRecords(t *testing.T, fixture string) (records []*v1alpha1.Diagnosis)
 // loaded is the tracker of a new leader that has found these records.
 func loaded(t *testing.T, catalog *diagnose.Catalog, records ...*v1alpha1.Diagnosis) *Tracker {
 	t.Helper()
-	scheme := runtime.NewScheme()
-	if err := v1alpha1.AddToScheme(scheme); err != nil {
-		t.Fatal(err)
-	}
-	api := fake.NewClientBuilder().WithScheme(scheme)
-	for _, record := range records {
-		api.WithObjects(record.DeepCopy())
-	}
+	baselines := builds.NewBaselines(fake.NewClientBuilder().Build(), "doctor", nil)
+	must(baselines.Reconcile(t.Context(), reconcile.Request{}))
 	tracker := NewTracker(Options{
-		Metrics: metrics.New(prometheus.NewRegistry(), "test"), Catalog: catalog,
+		Metrics: metrics.New(prometheus.NewRegistry(), "test"), Catalog: catalog, Baselines: baselines,
 		Namespace: "doctor", ClusterOwners: true, NamespacedOwners: true, MaxRecords: max(1, len(records)),
 	})
-	tracker.triedBaselines()
-	if _, err := (Reconciler{Tracker: tracker, Client: api.Build()}).reconcileAll(t.Context()); err != nil {
-		t.Fatal(err)
+	var stored []v1alpha1.Diagnosis
+	for _, record := range records {
+		stored = append(stored, *record)
 	}
+	tracker.takeOver(t.Context(), stored, true)
 	return tracker
 }
 

@@ -2,16 +2,13 @@ package jointime
 
 import (
 	"context"
-	"fmt"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	logf "sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/configmap"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/metrics"
 )
 
@@ -58,11 +55,11 @@ func (s *Store) load(ctx context.Context) error {
 	if s.loaded {
 		return nil
 	}
-	var stored corev1.ConfigMap
-	if err := s.Client.Get(ctx, client.ObjectKey{Namespace: s.Namespace, Name: configMapName}, &stored); client.IgnoreNotFound(err) != nil {
-		return fmt.Errorf("reading: %w", err)
+	text, err := s.file().Read(ctx)
+	if err != nil {
+		return err
 	}
-	pools, err := decode(stored.Data[configMapKey])
+	pools, err := decode(text)
 	if err != nil {
 		logf.FromContext(ctx).Error(err, "learning afresh from the claims that exist", "configMap", configMapName)
 	}
@@ -82,8 +79,8 @@ func (s *Store) save(ctx context.Context) error {
 	if !changed || (len(moved) == 0 && time.Since(s.savedAt) < saveEvery) {
 		return nil
 	}
-	if err := s.Learner.save(func(text []byte) error { return s.write(ctx, text) }); err != nil {
-		return fmt.Errorf("writing: %w", err)
+	if err := s.Learner.save(func(text []byte) error { return s.file().Write(ctx, string(text)) }); err != nil {
+		return err
 	}
 	s.saved, s.savedAt = usual, time.Now()
 	for _, pool := range moved {
@@ -96,16 +93,8 @@ func (s *Store) save(ctx context.Context) error {
 // differ is true of times that are more than a quarter apart.
 func differ(a, b time.Duration) bool { return max(a, b) > min(a, b)*5/4 }
 
-func (s *Store) write(ctx context.Context, text []byte) error {
-	stored := &corev1.ConfigMap{
-		ObjectMeta: metav1.ObjectMeta{Namespace: s.Namespace, Name: configMapName},
-		Data:       map[string]string{configMapKey: string(text)},
-	}
-	err := s.Client.Update(ctx, stored)
-	if apierrors.IsNotFound(err) {
-		return s.Client.Create(ctx, stored)
-	}
-	return err
+func (s *Store) file() configmap.File {
+	return configmap.File{Client: s.Client, Namespace: s.Namespace, Name: configMapName, Key: configMapKey}
 }
 
 func (s *Store) prune(ctx context.Context) {

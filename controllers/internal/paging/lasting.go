@@ -11,13 +11,6 @@ const (
 	healsWithin = 7 * time.Minute
 	// slowStartFactor stretches the wait for initialization: 25 minutes, where that is 10.
 	slowStartFactor = 2.5
-
-	// PersistsAfter is how long reads of a machine must show an error of healthy boots before it is a cause.
-	// It serves where the evidence has no time stamps to tell.
-	PersistsAfter = 3 * time.Minute
-	// DebounceFor is how long a new verdict on an initializing node must hold. One that is
-	// getting better passes through other causes, and through none, on its way to being ready.
-	DebounceFor = 2 * time.Minute
 )
 
 // Timing is the course of one claim.

@@ -169,8 +169,11 @@ func (o Outage) Fixed(p *Page) bool {
 	if n := len(paged.Claims); n > 0 && o.Replaced(paged.Claims[n-1]) && len(o.joinedBetween(p.Established, paged.Claims[n-1].LastSeen.Add(-2*time.Second))) == 0 {
 		return true
 	}
-	return len(p.Locations) == 0 || (slices.ContainsFunc(p.Locations, func(l Location) bool { return joined[Location{Zone: l.Zone}] }) &&
-		slices.ContainsFunc(p.Locations, func(l Location) bool { return joined[Location{InstanceType: l.InstanceType}] }))
+	inOneOf := func(part func(Location) Location) bool {
+		known := slices.DeleteFunc(slices.Clone(p.Locations), func(l Location) bool { return part(l) == Location{} })
+		return len(known) == 0 || slices.ContainsFunc(known, func(l Location) bool { return joined[part(l)] })
+	}
+	return inOneOf(func(l Location) Location { return Location{Zone: l.Zone} }) && inOneOf(func(l Location) Location { return Location{InstanceType: l.InstanceType} })
 }
 
 // stillDown reports whether claims kept failing in a zone or type since its last join, while nodes that differ only in that joined.

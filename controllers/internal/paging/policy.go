@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/apis/v1alpha1"
@@ -38,12 +37,3 @@ func (p Policy) Validate() error {
 }
 
 var reasonSyntax = regexp.MustCompile(`^[A-Z][A-Za-z0-9]*$`)
-
-// SplitReasons reads a list that is separated by commas or spaces.
-func SplitReasons(text string) []v1alpha1.Reason {
-	var reasons []v1alpha1.Reason
-	for _, word := range strings.Fields(strings.ReplaceAll(text, ",", " ")) {
-		reasons = append(reasons, v1alpha1.Reason(word))
-	}
-	return reasons
-}

@@ -18,7 +18,6 @@ import (
 
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/incident"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/metrics"
-	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/paging"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/report"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/scheduling"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/subject"
@@ -34,6 +33,9 @@ const (
 	reviewEvery = 30 * time.Second
 	// soon lets the cache catch up with a write that came first, or a record be stored.
 	soon = 200 * time.Millisecond
+	// debounceFor is how long a new verdict on an initializing node must hold. One that is
+	// getting better passes through other causes, and through none, on its way to being ready.
+	debounceFor = 2 * time.Minute
 	// apiTimeout keeps an API server that hangs from holding a worker.
 	apiTimeout = 30 * time.Second
 )
@@ -181,7 +183,7 @@ func (state *subjectState) debounce(s *subject.Subject, v verdict.Verdict) time.
 	if state.candidate != reason {
 		state.candidate, state.candidateSince = reason, time.Now()
 	}
-	return min(paging.DebounceFor, s.Due.Sub(s.Since)) - time.Since(state.candidateSince)
+	return min(debounceFor, s.Due.Sub(s.Since)) - time.Since(state.candidateSince)
 }
 
 // hasPassed is whether the subject has left the phase that it was last seen or blamed in.

@@ -8,7 +8,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/collect"
-	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/paging"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/subject"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/times"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/verdict"
@@ -20,6 +19,9 @@ const (
 	// readAgainAfter is the first wait after a read that left the cause open. Like the other waits
 	// of this package it suits a 15-minute timeout, and Subject.Scaled fits it to a shorter one.
 	readAgainAfter = time.Minute
+	// persistsAfter is how long reads of a machine must show an error of healthy boots before it is a cause.
+	// It serves where the evidence has no time stamps to tell.
+	persistsAfter = 3 * time.Minute
 	// lastMoment is how long before a subject's deletion a verdict can still be written.
 	lastMoment = 5 * time.Second
 )
@@ -246,7 +248,7 @@ func (t *Target) toldToWait() bool {
 
 func (t *Target) showsLastingCause(result *collect.Result, now time.Time) bool {
 	finding := result.Finding
-	return collect.IsCause(finding.Reason) && (!finding.Outlook.Unsettled || now.Sub(t.showingSince) >= t.Subject.Scaled(paging.PersistsAfter))
+	return collect.IsCause(finding.Reason) && (!finding.Outlook.Unsettled || now.Sub(t.showingSince) >= t.Subject.Scaled(persistsAfter))
 }
 
 // conclusion is the verdict on a machine that was tried, when time is up.

@@ -126,7 +126,7 @@ func TestARandomMixOfFaultsAndRestarts(t *testing.T) {
 			for pool := range broken {
 				r.join(r.launchMany(6, in(pool, machine{}))...)
 			}
-			r.wait(time.Hour)
+			r.wait(4 * time.Hour)
 			r.wantNothingHeld("entries")
 
 			told := map[string]int{}

@@ -84,7 +84,10 @@ func (s Settings) with(key, value string) (_ Settings, err error) {
 			return s, errors.New("not a duration such as 20m")
 		}
 	case v1alpha1.AnnotationNeverPage:
-		s.Paging.Never = paging.SplitReasons(value)
+		s.Paging.Never = nil
+		for word := range strings.FieldsSeq(strings.ReplaceAll(value, ",", " ")) {
+			s.Paging.Never = append(s.Paging.Never, v1alpha1.Reason(word))
+		}
 	case v1alpha1.AnnotationRehearse, v1alpha1.AnnotationTestPage:
 		if !requestName.MatchString(value) || meansNo.MatchString(value) {
 			return s, errors.New("not a name for the request, such as 2026-03-14; to ask for nothing, remove the annotation")

@@ -20,6 +20,7 @@ import (
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/autobrake"
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/builds"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/collect"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/failedlaunch"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/incident"
@@ -57,6 +58,7 @@ type Options struct {
 
 // Setup adds every controller and worker to a manager.
 func Setup(ctx context.Context, mgr manager.Manager, options Options) error {
+	baselines := builds.NewBaselines(mgr.GetClient(), options.Namespace, options.Metrics)
 	shared := reconciler.Shared{
 		Catalog: options.Catalog,
 		Metrics: options.Metrics,
@@ -67,7 +69,7 @@ func Setup(ctx context.Context, mgr manager.Manager, options Options) error {
 			MaxConcurrent: options.MaxConcurrentCommands, MaxCommandsPerHour: options.MaxCommandsPerHour,
 		}),
 		Incidents: incident.NewTracker(incident.Options{
-			Metrics: options.Metrics, Catalog: options.Catalog, Namespace: options.Namespace,
+			Metrics: options.Metrics, Catalog: options.Catalog, Baselines: baselines, Namespace: options.Namespace,
 			ClusterOwners: options.Karpenter, NamespacedOwners: options.ClusterAPI, Retention: options.Retention, MaxRecords: options.MaxDiagnoses,
 		}),
 	}
@@ -125,8 +127,8 @@ func Setup(ctx context.Context, mgr manager.Manager, options Options) error {
 			WatchesRawSource(&shared.Incidents.RecordChanges).
 			Complete(records),
 		builder.ControllerManagedBy(mgr).Named("last-joined").WithOptions(racingDeadline()).
-			WatchesRawSource(&shared.Incidents.BaselineChanges).
-			Complete(incident.BaselineReconciler{Tracker: shared.Incidents, Client: mgr.GetClient()}),
+			WatchesRawSource(&baselines.Changes).
+			Complete(baselines),
 	)
 }
 

@@ -1,4 +1,4 @@
-package incident
+package builds
 
 import (
 	"fmt"
@@ -8,8 +8,8 @@ import (
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/apis/v1alpha1"
 )
 
-// changes says how the first failed claim differs from the last that joined.
-func changes(joined, failed v1alpha1.Build) []string {
+// Changes says how the first failed claim differs from the last that joined.
+func Changes(joined, failed v1alpha1.Build) []string {
 	var found []string
 	differ := func(what, was, is string) bool {
 		if was == "" || is == "" || was == is {

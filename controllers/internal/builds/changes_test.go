@@ -1,4 +1,4 @@
-package incident
+package builds
 
 import (
 	"strings"
@@ -22,7 +22,7 @@ func TestChanges(t *testing.T) {
 			{ProviderVersion: "1.7.1", ClassRevision: "1", PoolRevision: "3"}, {ProviderVersion: "1.7.2", ClassRevision: "2", PoolRevision: "4"},
 		},
 	} {
-		if got := strings.Join(changes(pair[0], pair[1]), "; "); got != want {
+		if got := strings.Join(Changes(pair[0], pair[1]), "; "); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}

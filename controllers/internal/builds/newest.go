@@ -1,0 +1,61 @@
+// Package builds follows what each pool's nodes are made from, and says what has changed.
+package builds
+
+import (
+	"time"
+
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/times"
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/apis/v1alpha1"
+)
+
+const maxInstanceTypes = 64
+
+// Seen is what a claim was made from, and when. It is stored as JSON.
+type Seen struct {
+	Build v1alpha1.Build `json:"build"`
+	At    time.Time      `json:"at"`
+}
+
+// Newest tells when a pool last began to make its claims from something else. Ledgers store it. Its zero value is ready for use.
+type Newest struct {
+	// ByType is the newest claim of each instance type, since types may differ in their image.
+	ByType map[string]Seen `json:"builds,omitempty"`
+	// ChangedAt is the launch of the first claim that was made from the present build.
+	ChangedAt time.Time `json:"changedAt,omitzero"`
+}
+
+// Note takes in a claim, at the time of its launch.
+func (n *Newest) Note(instanceType string, is Seen) {
+	was, known := n.ByType[instanceType]
+	if !known {
+		for _, other := range n.ByType {
+			if other.At.After(was.At) {
+				was, was.Build.Image = other, ""
+			}
+		}
+	}
+	// The kubelet's version is known only once a node has registered, and follows from the rest.
+	is.Build.KubeletVersion = ""
+	// A type whose last claim is from before the latest change only catches up with it.
+	if is.At.After(was.At) && !was.At.Before(n.ChangedAt) && len(Changes(was.Build, is.Build)) > 0 {
+		n.ChangedAt = is.At
+	}
+	n.keep(instanceType, is)
+}
+
+// Merge takes in a stored copy.
+func (n *Newest) Merge(stored Newest) {
+	for instanceType, last := range stored.ByType {
+		n.keep(instanceType, last)
+	}
+	n.ChangedAt = times.Later(n.ChangedAt, stored.ChangedAt)
+}
+
+func (n *Newest) keep(instanceType string, is Seen) {
+	if n.ByType == nil {
+		n.ByType = map[string]Seen{}
+	}
+	if was, known := n.ByType[instanceType]; is.At.After(was.At) && (known || len(n.ByType) < maxInstanceTypes) {
+		n.ByType[instanceType] = is
+	}
+}
