@@ -78,7 +78,7 @@ func (t *Tracker) Summarize(ctx context.Context, owner v1alpha1.Owner) Summary {
 	if stalled := o.Stalled(page, released); stalled != nil {
 		lead := o.lead(stalled)
 		s.Outage = &Outage{Diagnosis: lead.name(), Reason: lead.record.Spec.Reason, Failed: len(stalled)}
-		s.Outage.Zones, s.Outage.InstanceTypes = zonesAndTypes(locationsOf(stalled))
+		s.Outage.Zones, s.Outage.InstanceTypes = zonesAndTypes(paging.Locations(stalled))
 	}
 	return s
 }

@@ -226,13 +226,6 @@ func (i *incident) summarize(o paging.Outage) {
 	status.Changed = i.changed(status.FirstFailed)
 }
 
-func locationsOf(claims []paging.Claim) (locations []paging.Location) {
-	for _, c := range claims {
-		locations = append(locations, c.Location)
-	}
-	return locations
-}
-
 // zonesAndTypes lists the first few of each, in order.
 func zonesAndTypes(locations []paging.Location) (zones, instanceTypes []string) {
 	inOrder := func(name func(paging.Location) string) []string {

@@ -1,6 +1,7 @@
 package incident
 
 import (
+	"maps"
 	"slices"
 	"strconv"
 	"time"
@@ -58,17 +59,20 @@ func (p *pool) outage(owner v1alpha1.Owner, driftLoop bool) *outage {
 		}
 		o.Claims = append(o.Claims, i.claims(o.Now)...)
 	}
-	for key, join := range p.Joins {
-		if !driftLoop || len(o.incidents) == 0 || !o.incidents[0].counts(key) {
-			o.Joins = append(o.Joins, join)
-		}
-	}
 	for key, e := range p.waiting {
 		if e.Last = o.Now.Unix(); !driftLoop {
 			o.Claims = append(o.Claims, e.claim(key, "", o.Now))
 		}
 	}
 	slices.SortFunc(o.Claims, paging.ByLaunch)
+	// A node that has registered and is late to be ready, or is caught in the loop, shows nothing to work.
+	joins := maps.Clone(p.Joins)
+	for _, c := range o.Claims {
+		if driftLoop || (c.Registered && c.FailedOrLate()) {
+			delete(joins, c.ID)
+		}
+	}
+	o.Joins = slices.Collect(maps.Values(joins))
 	return o
 }
 

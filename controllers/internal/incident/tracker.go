@@ -162,7 +162,7 @@ func (t *Tracker) Failed(ctx context.Context, failure Failure) Record {
 		t.review(i, 0)
 	}
 	if i.count(failure) {
-		t.review(i, gather)
+		t.review(i, i.gatherFor())
 	}
 	i.keepEvidence(failure, t.options.Catalog)
 	record := Record{Changed: i.record.Status.Changed, Imminent: t.loaded && !i.reviewed && time.Since(i.openedAt) < awaitRecord}
@@ -188,7 +188,7 @@ func (t *Tracker) Ended(claim Claim, recovered bool) {
 	delete(p.waiting, entryKey(claim.UID))
 	for _, i := range p.ongoing {
 		if i.end(claim, recovered, time.Now()) {
-			t.review(i, gather)
+			t.review(i, i.gatherFor())
 		}
 	}
 }
@@ -200,6 +200,11 @@ func (t *Tracker) Retract(claim Claim, reason v1alpha1.Reason) {
 	if i := t.pool(claim.Owner).find(claim.Owner, reason); i != nil && i.uncount(claim) {
 		t.review(i, gather)
 	}
+}
+
+// gatherFor is longer in a large incident, since a review walks all its claims.
+func (i *incident) gatherFor() time.Duration {
+	return gather * time.Duration(min(1+len(i.ledger.Entries)/100, 10))
 }
 
 // IsOngoing is whether an owner has an open incident with this reason.

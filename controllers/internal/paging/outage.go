@@ -15,8 +15,8 @@ const (
 	HeardAfter = 20 * time.Minute
 	// runBreaks is the pause after which a claim is no replacement of the one before. Karpenter retries an offering after 3 minutes.
 	runBreaks = 5 * time.Minute
-	// ReplacedWithin is how soon Karpenter launches another claim when it has another offering to try.
-	ReplacedWithin = 2 * time.Minute
+	// replacedWithin is how soon Karpenter launches another claim when it has another offering to try.
+	replacedWithin = 2 * time.Minute
 	// sameBurst is how much later a claim may be launched and still share the fate of a failed one.
 	sameBurst = 30 * time.Second
 	// fewFailures may be chance, as long as their replacements join.
@@ -58,7 +58,8 @@ type Claim struct {
 	WasReplaced bool
 }
 
-func (c Claim) failedOrLate() bool { return c.Reason != "" || c.LastSeen.After(c.LateAt) }
+// FailedOrLate is false for a claim that is within its usual time.
+func (c Claim) FailedOrLate() bool { return c.Reason != "" || c.LastSeen.After(c.LateAt) }
 
 // Join is a claim that got its node. Ready is zero while that has only registered. Ledgers store it.
 type Join struct {
@@ -127,7 +128,7 @@ func (o Outage) unanswered(scope Outage) (open []Claim) {
 		if c.HasMachine && last.Launched.After(c.Launched) && !last.passed(c).IsZero() {
 			c.LastSeen = times.Earlier(c.LastSeen, c.Launched.Add(lifecycle.RegistrationTimeout))
 		}
-		if c.LateAt = times.Later(c.LateAt, last.passed(c)); c.failedOrLate() && c.LastSeen.After(last.passed(c)) && (c.Kind != Replaceable || !o.Replaced(c)) {
+		if c.LateAt = times.Later(c.LateAt, last.passed(c)); c.FailedOrLate() && c.LastSeen.After(last.passed(c)) && (c.Kind != Replaceable || !o.Replaced(c)) {
 			open = append(open, c)
 		}
 	}
@@ -138,7 +139,7 @@ func (o Outage) unanswered(scope Outage) (open []Claim) {
 func (o Outage) Replaced(c Claim) bool {
 	return c.WasReplaced || c.Gone && o.Now.Sub(c.LastSeen) < Horizon && slices.ContainsFunc(o.Joins, func(j Join) bool {
 		after := j.Launched.Sub(c.LastSeen)
-		return after >= -time.Second && after <= ReplacedWithin && (!c.Pinned || c.Contains(j.Location))
+		return after >= -time.Second && after <= replacedWithin && (!c.Pinned || c.Contains(j.Location))
 	})
 }
 
@@ -160,8 +161,8 @@ func (o Outage) Failing() bool {
 func (o Outage) unheard() (due []Claim) {
 	for _, scope := range o.only(func(c Claim) bool { return !o.Policy.Mutes(c.Reason) }).byScope() {
 		open := o.unanswered(scope)
-		if len(open) <= fewFailures {
-			open = slices.DeleteFunc(open, o.Replaced)
+		if unreplaced := slices.DeleteFunc(slices.Clone(open), o.Replaced); len(open)-len(unreplaced) <= fewFailures {
+			open = unreplaced
 		}
 		if waited(open) >= max(HeardAfter, o.Policy.After) && slices.ContainsFunc(open, func(c Claim) bool { return c.Reason != "" }) {
 			due = append(due, open...)

@@ -51,7 +51,7 @@ func (o Outage) NewPage(due []Claim) Page {
 	amongJoins := o.only(func(c Claim) bool { return !c.Launched.Before(p.Since) && c.Reason != "" && working.hasAll(c.parts()) })
 	p.Scattered = len(working) > 0 && 4*len(amongJoins.Claims) > len(due)
 	p.Extend(due)
-	p.cover(o.only(func(c Claim) bool { return c.failedOrLate() && c.LastSeen.After(p.Since) }).Claims)
+	p.cover(o.only(func(c Claim) bool { return c.FailedOrLate() && c.LastSeen.After(p.Since) }).Claims)
 	return p
 }
 
@@ -119,16 +119,12 @@ func (o Outage) Again(p *Page, acknowledged time.Time) ([]Claim, Why) {
 
 // coverage tells whether a claim's failure is no news to whoever got the page.
 func (o Outage) coverage(p *Page, acknowledged time.Time) func(Claim) bool {
-	working := o.joinedBetween(p.Established, o.Now)
+	working, shared := o.joinedBetween(p.Established, o.Now), sharedBy(p.Locations)
+	down := func(part Location) bool { return !working[part] && slices.ContainsFunc(p.Locations, part.Contains) }
 	// While no node joins, the whole pool may be down. But a person who saw many failures in one location has only that in hand.
 	var inHand Location
-	if seen := o.only(func(c Claim) bool {
-		return !c.Launched.Before(p.Since) && c.FirstSeen.Before(acknowledged) && c.Reason != ""
-	}); len(seen.Claims) > fewFailures {
-		inHand = seen.Claims[0].Location
-		for _, l := range p.Locations {
-			inHand = inHand.sharedWith(l)
-		}
+	if seen := o.only(func(c Claim) bool { return !c.Launched.Before(p.Since) && c.LateAt.Before(acknowledged) }).Claims; len(seen) > fewFailures {
+		inHand = sharedBy(append(Locations(seen), shared))
 	}
 	return func(c Claim) bool {
 		switch {
@@ -136,20 +132,37 @@ func (o Outage) coverage(p *Page, acknowledged time.Time) func(Claim) bool {
 			return true
 		case len(working) == 0:
 			return inHand.Contains(c.Location)
+		case slices.ContainsFunc(shared.parts(), down):
+			// One zone or type explains all failures so far.
+			return slices.ContainsFunc(sharedBy([]Location{shared, c.Location}).parts(), down)
 		default:
-			return slices.ContainsFunc(c.parts(), func(part Location) bool { return !working[part] && slices.ContainsFunc(p.Locations, part.Contains) })
+			return slices.ContainsFunc(c.parts(), down)
 		}
 	}
 }
 
-func (l Location) sharedWith(other Location) Location {
-	if l.Zone != other.Zone {
-		l.Zone = ""
+// sharedBy is the zone and the instance type that all the locations have, as far as there is one.
+func sharedBy(locations []Location) (shared Location) {
+	for i, l := range locations {
+		if i == 0 {
+			shared = l
+		}
+		if l.Zone != shared.Zone {
+			shared.Zone = ""
+		}
+		if l.InstanceType != shared.InstanceType {
+			shared.InstanceType = ""
+		}
 	}
-	if l.InstanceType != other.InstanceType {
-		l.InstanceType = ""
+	return shared
+}
+
+// Locations are those of the claims.
+func Locations(claims []Claim) (locations []Location) {
+	for _, c := range claims {
+		locations = append(locations, c.Location)
 	}
-	return l
+	return locations
 }
 
 // Fixed reports whether nodes like those that a page is for have joined since the last of them failed.
@@ -165,9 +178,12 @@ func (o Outage) Fixed(p *Page) bool {
 			return false
 		}
 	}
-	// Where nothing worked meanwhile, the whole pool was down, and a replacement shows as much as a like node.
-	if n := len(paged.Claims); n > 0 && o.Replaced(paged.Claims[n-1]) && len(o.joinedBetween(p.Established, paged.Claims[n-1].LastSeen.Add(-2*time.Second))) == 0 {
-		return true
+	// A replacement shows as much as a like node where nothing worked meanwhile. Nor does one failure show that its zone is down.
+	if n := len(paged.Claims); n > 0 && o.Replaced(paged.Claims[n-1]) {
+		last := paged.Claims[n-1]
+		if len(o.joinedBetween(p.Established, last.LastSeen.Add(-2*time.Second))) == 0 || (n == 1 && joined[Location{InstanceType: last.InstanceType}]) {
+			return true
+		}
 	}
 	inOneOf := func(part func(Location) Location) bool {
 		known := slices.DeleteFunc(slices.Clone(p.Locations), func(l Location) bool { return part(l) == Location{} })

@@ -27,10 +27,9 @@ func (o Outage) Stalled(p *Page, after time.Time) []Claim {
 	}) {
 		return nil
 	}
-	failing, shared := scopes{}, failed[0].Location
+	failing, shared := scopes{}, sharedBy(Locations(failed))
 	for _, c := range failed {
 		failing.add(c.Location)
-		shared = shared.sharedWith(c.Location)
 	}
 	// A pool has many instance types, so one that has not failed shows that it works only if all failures are of one other.
 	for scope := range o.joined(func(j Join) bool { return j.Ready.After(p.Since) }) {

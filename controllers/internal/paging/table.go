@@ -102,7 +102,7 @@ func (o Outage) meeting(r row, run []Claim, noJoins bool) (met []Claim) {
 func (o Outage) isOver(failed []Claim) bool {
 	var newest Claim
 	for _, c := range o.Claims {
-		if c.failedOrLate() {
+		if c.FailedOrLate() {
 			newest = c
 		}
 	}

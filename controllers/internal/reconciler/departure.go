@@ -14,29 +14,28 @@ import (
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/verdict"
 )
 
-// describe brings the claim up to date. Its pods have waited since the claim that it replaces, so it is late when that would have been.
-func (state *subjectState) describe(s *subject.Subject) {
-	state.claim = incident.ClaimOf(s, state.claim.Traits)
-	if !state.replaces.IsZero() && state.claim.HasMachine {
-		state.claim.LateAt = times.Earlier(state.claim.LateAt, times.Later(state.replaces, s.Launched))
-	}
-}
+// shortestWait sets a claim that Karpenter deletes at once, and tells of in an event, apart from one that pods have waited for.
+const shortestWait = 30 * time.Second
 
-// depart ends a subject that was deleted. One that was overdue with no verdict yet is counted all the same, or deleting claims early would hide an outage.
+// depart ends a subject that was deleted. One with no verdict yet is counted all the same, or deleting claims early would hide an outage.
+// If it was not overdue, that is left until the pool loses a second.
 func (r *Reconciler) depart(ctx context.Context, key types.NamespacedName) {
 	state, now := r.stateOf(key), time.Now()
-	last := r.forget(key, false)
-	if state == nil || state.reason != "" {
+	v := *cmp.Or(r.forget(key, false), verdict.Deleted())
+	if state == nil || state.reason != "" || now.Sub(state.claim.Created) < shortestWait {
 		return
 	}
-	claim := state.claim
-	if claim.HasMachine {
-		r.abandoned.Set(subject.OwnerKey(claim.Owner), claim.LateAt, paging.ReplacedWithin)
-	}
-	if now.Before(claim.LateAt) || (now.Before(claim.Due) && now.Sub(claim.LateAt) < time.Minute) {
-		return
-	}
-	v := *cmp.Or(last, verdict.Deleted())
 	v.Finding.Outlook.Moving = false
-	r.Incidents.Failed(ctx, incident.Failure{Claim: claim, At: now, Finding: v.Finding, Evidence: v.Evidence, Kind: paging.Unjudged, Gone: true})
+	failure := incident.Failure{Claim: state.claim, At: now, Finding: v.Finding, Evidence: v.Evidence, Kind: paging.Unjudged, Gone: true}
+	pool := subject.OwnerKey(failure.Owner)
+	r.mu.Lock()
+	before, second := r.abandoned.Get(pool)
+	r.abandoned.Set(pool, failure, paging.HeardAfter)
+	r.mu.Unlock()
+	if second {
+		r.Incidents.Failed(ctx, before.(incident.Failure))
+	}
+	if second || now.After(times.Later(failure.Due, failure.LateAt)) {
+		r.Incidents.Failed(ctx, failure)
+	}
 }

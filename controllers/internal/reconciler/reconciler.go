@@ -56,7 +56,7 @@ type Reconciler struct {
 	Verdicts trigger.Source
 	source   subject.Source
 	backlog  backlog
-	// abandoned holds, by pool, when a claim was to be late that has just been deleted with no verdict.
+	// abandoned holds, by pool, the failure of the latest claim that was deleted with no verdict.
 	abandoned *cache.Expiring
 
 	mu     sync.Mutex
@@ -68,8 +68,6 @@ type subjectState struct {
 	// claim's traits are read once, since the objects that they come from move on.
 	claim incident.Claim
 	phase subject.Phase
-	// replaces is when the claim that it replaces was to be late, or zero.
-	replaces time.Time
 	// written is our condition, kept to put it back when another writer drops it.
 	written *metav1.Condition
 	// adopted is the verdict that an earlier leader left, or nil.
@@ -127,7 +125,7 @@ func (r *Reconciler) reconcile(ctx context.Context, key types.NamespacedName) (t
 	if state == nil {
 		state = r.remember(ctx, key, s)
 	}
-	state.describe(s)
+	state.claim = incident.ClaimOf(s, state.claim.Traits)
 	if s.Phase == subject.Registering {
 		r.Scheduler.Track(s, state.claim.Traits, state.adopted, func() { r.Verdicts.Add(key, 0) })
 	}
@@ -165,7 +163,6 @@ func (r *Reconciler) leavePhase(ctx context.Context, key types.NamespacedName, s
 		var ready time.Time
 		if s.Phase == subject.Ready {
 			ready = s.Since
-			r.abandoned.Delete(subject.OwnerKey(s.Owner))
 		}
 		r.Incidents.Joined(ctx, incident.ClaimOf(s, subject.Traits{}), ready, func() subject.Traits { return r.source.Traits(ctx, s) })
 	}
@@ -203,9 +200,6 @@ func (r *Reconciler) stateOf(key types.NamespacedName) *subjectState {
 
 func (r *Reconciler) remember(ctx context.Context, key types.NamespacedName, s *subject.Subject) *subjectState {
 	state := &subjectState{claim: incident.ClaimOf(s, r.source.Traits(ctx, s)), phase: s.Phase}
-	if lateAt, replaces := r.abandoned.Get(subject.OwnerKey(s.Owner)); replaces {
-		state.replaces = lateAt.(time.Time)
-	}
 	if s.Diagnosed != nil {
 		// An earlier release may have written it.
 		state.written = new(*s.Diagnosed)

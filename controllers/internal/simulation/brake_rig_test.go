@@ -115,7 +115,7 @@ func (r *rig) removeLimit() {
 
 func (r *rig) heldNodes() int {
 	return len(slices.DeleteFunc(all[corev1.Node](r), func(node *corev1.Node) bool {
-		return node.Annotations[brake.HeldKey] == "" || node.Annotations[karpv1.DoNotDisruptAnnotationKey] != "true"
+		return brake.HeldBy(node) == "" || node.Annotations[karpv1.DoNotDisruptAnnotationKey] != "true"
 	}))
 }
 

@@ -121,10 +121,10 @@ func Unavailable(why string, known *evidence.Bundle) *Verdict {
 	}
 }
 
-// Deleted is the last word on a stuck subject that went before anything was learned of it.
+// Deleted is the last word on a subject that went before anything was learned of it.
 func Deleted() *Verdict {
 	return Undetermined(diagnose.Finding{
-		Message: "The claim was deleted while it was overdue, before a cause was found.",
+		Message: "The claim was deleted before its node joined, and before a cause was found.",
 		Fix:     "Find what deletes the pool's claims early, and have it leave one until that has a verdict.",
 	}, nil)
 }
