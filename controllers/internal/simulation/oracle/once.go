@@ -101,5 +101,6 @@ func (h *history) spreads(before []suspect, s suspect) bool {
 	}
 	// Whoever acknowledged three failures in one place may have taken them for a dead zone, though no node joined elsewhere.
 	acknowledged := len(before) >= 3 && slices.ContainsFunc(h.Acks, func(a Ack) bool { return Span{before[0].Created, s.Created + twoClaimsAfter}.Holds(a.At) })
-	return shared != Place{} && shared.sharedWith(s.Place) == Place{} && (acknowledged || h.joinedDuring(Span{before[0].Created, s.ended()}))
+	left := shared.sharedWith(s.Place)
+	return left != shared && (acknowledged || (left == Place{} && h.joinedDuring(Span{before[0].Created, s.ended()})))
 }
