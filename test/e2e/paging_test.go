@@ -20,17 +20,19 @@ func TestFromThePageToTheFirstJoin(t *testing.T) {
 	s.launch(s.pool("loud", annotate(v1alpha1.AnnotationNeverPage, "")), "loud-0", broken)
 
 	s.wantEvents("loud", "Warning KubeletFlagUnknown")
+	s.await("the record to name its outage", func() bool { return s.record("loud", 1).Status.Outage != "" })
 	record := s.record("loud", 1)
 	s.wantMetric(doctor, fmt.Sprintf(
-		`nodeclaim_doctor_actionable_incident_claims{changed="",diagnosis="%s/%s",pool="loud",reason="KubeletFlagUnknown"}`, record.Namespace, record.Name,
+		`nodeclaim_doctor_actionable_incident_claims{changed="",diagnosis="%s/%s",outage=%q,pool="loud",reason="KubeletFlagUnknown"}`,
+		record.Namespace, record.Name, record.Status.Outage,
 	), 1)
 	selected, err := s.Kubectl("get", "diagnoses", "--all-namespaces", "--output=jsonpath={.items[*].metadata.name}",
-		"--selector=nodeclaim-doctor.io/pool=loud,nodeclaim-doctor.io/reason=KubeletFlagUnknown,nodeclaim-doctor.io/state=Ongoing")
+		"--selector=nodeclaim-doctor.io/pool=loud,nodeclaim-doctor.io/reason=KubeletFlagUnknown,nodeclaim-doctor.io/state=Ongoing,nodeclaim-doctor.io/outage="+record.Status.Outage)
 	if err != nil || selected != record.Name {
 		t.Errorf("the selector gives %q and the error %v, want %s", selected, err, record.Name)
 	}
 
-	_, err = s.Kubectl("annotate", "diagnosis", record.Name, "--namespace", record.Namespace, v1alpha1.AnnotationAcknowledged+"=true")
+	_, err = s.Kubectl("annotate", "diagnosis", record.Name, "--namespace", record.Namespace, v1alpha1.AnnotationAcknowledged+"=alice")
 	must(t, err)
 	s.wantMetric(doctor, `nodeclaim_doctor_open_incidents{actionable="false",pool="loud",reason="KubeletFlagUnknown"}`, 1)
 
@@ -38,7 +40,7 @@ func TestFromThePageToTheFirstJoin(t *testing.T) {
 	s.wantEvents("loud", "Warning KubeletFlagUnknown", "Normal NodeJoinedAgain")
 	s.await("the record to say so", func() bool {
 		status := s.record("loud", 1).Status
-		return status.AcknowledgedAt != nil && status.JoinedAgain != nil && status.JoinedAgain.Claim == "loud-0"
+		return status.AcknowledgedBy == "alice" && status.JoinedAgain != nil && status.JoinedAgain.Claim == "loud-0"
 	})
 
 	s.wantEvents("muted-0", "Normal KubeletFlagUnknown")

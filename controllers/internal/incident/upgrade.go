@@ -34,6 +34,9 @@ func (i *incident) loadLedger(pool *history, catalog *diagnose.Catalog) error {
 		stored.Pool = &history{Joins: stored.joins()}
 		i.upgrade(stored, catalog)
 	}
+	if status, p := &i.record.Status, i.ledger.Page; p != nil {
+		status.Outage = cmp.Or(status.Outage, p.Outage, outageName(i.record.Spec.Owner, p.Since))
+	}
 	// The joins that this leader has heard of are at least as new.
 	maps.DeleteFunc(stored.Pool.Joins, func(key string, _ paging.Join) bool { return !pool.Joins[key].Ready.IsZero() })
 	maps.Copy(pool.Joins, stored.Pool.Joins)
@@ -68,7 +71,7 @@ func (i *incident) upgrade(stored storedLedger, catalog *diagnose.Catalog) {
 		p.Since, p.Until = since, until
 	}
 	p.At, p.Silent = at.Time, status.WarnedAt == nil
-	i.ledger.Page, status.Outage = p, outageName(i.record.Spec.Owner, p.Since)
+	i.ledger.Page = p
 }
 
 func (s storedLedger) joins() map[string]paging.Join {

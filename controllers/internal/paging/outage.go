@@ -139,7 +139,7 @@ func (o Outage) unanswered(scope Outage) (open []Claim) {
 func (o Outage) Replaced(c Claim) bool {
 	return c.WasReplaced || c.Gone && o.Now.Sub(c.LastSeen) < Horizon && slices.ContainsFunc(o.Joins, func(j Join) bool {
 		after := j.Launched.Sub(c.LastSeen)
-		return after >= -time.Second && after <= replacedWithin && (!c.Pinned || c.Contains(j.Location))
+		return !j.Ready.IsZero() && after >= -time.Second && after <= replacedWithin && (!c.Pinned || c.Contains(j.Location))
 	})
 }
 

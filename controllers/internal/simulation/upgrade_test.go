@@ -146,6 +146,10 @@ func TestAnUpgradeFromTheSecondReleaseLosesAndRepeatsNothing(t *testing.T) {
 		if claims := r.metric("actionable_incident_claims"); claims != 14 || paged != "unheard" {
 			t.Errorf("the alert counts %d claims, and %s was paged", claims, paged)
 		}
+		// A label that the alerts did not have would make them new ones.
+		if unlabelled := r.metric("actionable_incident_claims", "outage="); unlabelled != 14 || r.metric("actionable_incident_claims", "pool=mended") > 0 {
+			t.Errorf("the alerts that are as before count %d claims, or the acknowledged one fires", unlabelled)
+		}
 		r.wantRehearsal(v1alpha1.RehearsalPassed, "PPPPPPP", "nodeclaim/pool-")
 
 		// The brake and the events that were owed keep their times.
@@ -166,6 +170,24 @@ func TestAnUpgradeFromTheSecondReleaseLosesAndRepeatsNothing(t *testing.T) {
 		r.wantTold(v1alpha1.EventBrakeReleased, 1)
 		if r.braked() || r.heldNodes() > 0 {
 			t.Errorf("after a release the pool is braked: %v, and %d Nodes are held", r.braked(), r.heldNodes())
+		}
+
+		// The outages go on for hours with no second page, and end when nodes join.
+		pages, pools := len(r.pages()), []string{preferred, "nap", "unheard", "route"}
+		for _, claim := range all[karpv1.NodeClaim](r) {
+			if !claim.StatusConditions().IsTrue(karpv1.ConditionTypeRegistered) && claim.DeletionTimestamp == nil {
+				r.remove(claim.Name)
+			}
+		}
+		r.wait(3 * time.Hour)
+		for _, pool := range pools {
+			if r.metric("actionable_incident_claims", "pool="+pool) == 0 {
+				t.Errorf("the alert of %s has ended, and no node has joined", pool)
+			}
+			r.join(r.launchMany(6, in(pool, machine{}))...)
+		}
+		if r.wait(31 * time.Minute); r.alerting() || len(r.pages()) != pages {
+			t.Errorf("the alert fires: %v; %s", r.alerting(), r.pagesSoFar())
 		}
 	})
 }
