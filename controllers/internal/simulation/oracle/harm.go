@@ -22,16 +22,21 @@ func (v *Verdict) noHarm(braked, unbraked *Trace) {
 }
 
 // unforeseeable is how much of a pod's wait no controller could have prevented once it had braked:
-// its own downtime, and a launch in another pool that had not yet shown itself slow or broken.
+// its own downtime, a launch in another pool that had not yet shown itself slow or broken, and a stall that merely came at another time.
 func (t *Trace) unforeseeable(pod Pod) (excused time.Duration) {
 	for _, down := range t.Down {
 		if t.braked(down.From) {
 			excused += max(0, min(down.To, pod.Pending.To)-max(down.From, pod.Pending.From))
 		}
 	}
+	var stalled time.Duration
 	for _, pool := range t.Pools {
 		h := newHistory(t, pool)
 		for _, c := range pool.Claims {
+			// Karpenter provisions for nobody while a claim is over a quota, and a brake shifts the rounds of such claims.
+			if c.Kind == Quota && c.Pod != "" && c.Pod != pod.Name && (Span{c.Created, min(c.Gone, c.Created+launchTimeout)}).Holds(pod.Pending.From) {
+				stalled = max(stalled, min(c.Gone, c.Created+launchTimeout)-pod.Pending.From)
+			}
 			if c.Pod != pod.Name || !t.braked(c.Created) {
 				continue
 			}
@@ -46,7 +51,7 @@ func (t *Trace) unforeseeable(pod Pod) (excused time.Duration) {
 			}
 		}
 	}
-	return excused
+	return excused + stalled
 }
 
 func (t *Trace) braked(at time.Duration) bool {

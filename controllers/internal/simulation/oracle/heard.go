@@ -52,6 +52,7 @@ func (h *history) visiblySpread(earlier *Fault, c *Claim) bool {
 
 func (v *Verdict) heardOf(h *history, s scope) {
 	var waited, newestJoined time.Duration
+	due := Never
 	usual, waits, samples := h.usual(0), h.waits(s), h.Samples
 	// A zone or type is owed no page while nothing waits there and nodes join elsewhere.
 	waitedLast := false
@@ -62,16 +63,27 @@ func (v *Verdict) heardOf(h *history, s scope) {
 			}
 			if (Span{t, t + step}).Holds(node.proved()) {
 				if waitedLast = false; s.endedBy(node) {
-					waited, newestJoined = 0, max(newestJoined, node.Created)
+					waited, due, newestJoined = 0, Never, max(newestJoined, node.Created)
 				}
 			}
 		}
 		// A claim that a node of its own age has overtaken is a stray, and no outage.
-		if h.trace.awake(t) && slices.ContainsFunc(waits, func(w wait) bool { return w.claim.Created > newestJoined && w.late(t, usual) }) {
+		late := func(w wait) bool { return w.claim.Created > newestJoined && w.late(t, usual) }
+		if h.trace.awake(t) && slices.ContainsFunc(waits, late) {
 			waited, waitedLast = waited+step, true
 		}
+		// A replacement that is within the usual time may yet join, so nothing is owed for it until it has gone.
+		for _, w := range waits {
+			switch {
+			case waited < heardAfter+grace || !late(w):
+			case t >= w.claim.Created+usual:
+				due = min(due, t)
+			case t+step >= w.claim.Gone:
+				due = min(due, t+grace)
+			}
+		}
 		for ; len(samples) > 0 && samples[0].At <= t; samples = samples[1:] {
-			if waited < heardAfter+grace || !waitedLast || !h.trace.awake(t) {
+			if t < due || !waitedLast || !h.trace.awake(t) {
 				continue
 			}
 			v.Tested[Heard] = true

@@ -53,7 +53,7 @@ func (h *history) beganAgain(paged, again time.Duration) bool {
 		}
 		for _, node := range h.Claims {
 			at := node.proved()
-			ends := at > last.Created && (h.clears(node, last.Claim) || (last.Fault != nil && at >= last.Fault.To))
+			ends := at > last.Created && (h.clears(node, last.Claim) || h.allReplaced(last.Fault, at) || (last.Fault != nil && at >= last.Fault.To))
 			if !ends || at > again || (at < paged-grace && last.Claim != h.suspects[i].Claim) {
 				continue
 			}
@@ -66,6 +66,14 @@ func (h *history) beganAgain(paged, again time.Duration) bool {
 		}
 	}
 	return false
+}
+
+// allReplaced reports whether each pod that met a fault so far has since got a node of this pool.
+// Then nobody waits, and a zone that is still dead looks the same as an outage that is over.
+func (h *history) allReplaced(f *Fault, t time.Duration) bool {
+	return !slices.ContainsFunc(h.suspects, func(s suspect) bool {
+		return s.Fault == f && s.Created < t && !slices.ContainsFunc(h.Claims, func(c *Claim) bool { return c.Pod == s.Pod && c.Joined <= t })
+	})
 }
 
 // news counts the spreads and failed fixes so far of the outage that was first paged at a time.

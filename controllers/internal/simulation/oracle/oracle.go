@@ -27,6 +27,8 @@ const (
 	blip = twoClaimsAfter - grace
 	// retry is the longest gap between claims of one wait. Karpenter tries a sold-out offering again after 3 minutes.
 	retry = 4 * time.Minute
+	// launchTimeout is how long Karpenter keeps a claim that cannot launch.
+	launchTimeout = 5 * time.Minute
 	// settle is how long an outage may stay open once it is over, in case it flaps: two of Karpenter's 15-minute rounds.
 	settle = 30 * time.Minute
 )
