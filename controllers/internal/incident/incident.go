@@ -95,6 +95,10 @@ func (i *incident) claims(now time.Time) []paging.Claim {
 func (i *incident) count(failure Failure) (news bool) {
 	status, key := &i.record.Status, entryKey(failure.UID)
 	was, counted := i.ledger.Entries[key]
+	// Until a pool's usual time is known, only a node that may be slow to start gets the long wait to be ready.
+	if !failure.Registered.IsZero() && failure.ClearlyLateAt.IsZero() && failure.Kind != paging.SlowStart {
+		failure.LateAt = failure.Launched.Add(subject.DefaultStuckAfter)
+	}
 	e := newEntry(failure.Claim, failure.Kind, failure.At)
 	e.Basis, e.Partial, e.EventOwed, e.NotCounted, e.Ended = failure.Basis, failure.Partial, failure.EventOwed, failure.Finding.Outlook.Moving, failure.Gone
 	switch {

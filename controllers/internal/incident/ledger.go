@@ -19,8 +19,6 @@ import (
 
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/builds"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/paging"
-	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/subject"
-	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/times"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/verdict"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/apis/v1alpha1"
 )
@@ -101,10 +99,6 @@ type entry struct {
 
 func newEntry(claim Claim, kind paging.Kind, at time.Time) entry {
 	created := claim.Created.Unix()
-	// Until a pool's usual time is known, only a node that may be slow to start gets the long wait.
-	if kind == paging.MayHeal && !claim.Registered.IsZero() && claim.ClearlyLateAt.IsZero() {
-		claim.LateAt = times.Earlier(claim.LateAt, claim.Registered.Add(subject.DefaultStuckAfter))
-	}
 	e := entry{
 		Created: created, First: at.Unix(), Last: at.Unix(), Kind: kind, Location: claim.location(), Pinned: claim.Traits.Pinned,
 		Launched: claim.Launched.Unix() - created, LateAt: claim.LateAt.Unix() - created, LastsAt: paging.LastsAt(kind, claim.Timing).Unix() - created,

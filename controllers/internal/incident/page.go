@@ -68,7 +68,7 @@ func (t *Tracker) page(o *outage, caughtUp bool) {
 // withdrawn reports whether what a page rested on is gone: its reason is muted, its early acknowledgement
 // is taken back, or its claims turned out to have nothing that needs a person.
 func (o *outage) withdrawn() bool {
-	mistaken := o.paged.record.Status.Claims <= 0 && !slices.ContainsFunc(o.Claims, func(c paging.Claim) bool { return c.Kind != paging.Replaceable })
+	mistaken := o.paged.record.Status.Claims <= 0 && !slices.ContainsFunc(o.Claims, func(c paging.Claim) bool { return c.Kind != paging.Replaceable }) && len(o.Due()) == 0
 	return mistaken || o.Policy.Mutes(o.paged.record.Spec.Reason) || (o.paged.ledger.Page.Silent && o.acknowledgedAt().IsZero())
 }
 

@@ -17,6 +17,8 @@ const (
 	runBreaks = 5 * time.Minute
 	// replacedWithin is how soon Karpenter launches another claim when it has another offering to try.
 	replacedWithin = 2 * time.Minute
+	// RelaunchedWithin is how soon it replaces a claim that is deleted while pods wait for it.
+	RelaunchedWithin = time.Minute
 	// sameBurst is how much later a claim may be launched and still share the fate of a failed one.
 	sameBurst = 30 * time.Second
 	// fewFailures may be chance, as long as their replacements join.
@@ -161,7 +163,13 @@ func (o Outage) Failing() bool {
 func (o Outage) unheard() (due []Claim) {
 	for _, scope := range o.only(func(c Claim) bool { return !o.Policy.Mutes(c.Reason) }).byScope() {
 		open := o.unanswered(scope)
-		if unreplaced := slices.DeleteFunc(slices.Clone(open), o.Replaced); len(open)-len(unreplaced) <= fewFailures {
+		// Where the next claim fails too, that one is the replacement.
+		var unreplaced []Claim
+		for _, run := range runs(open, RelaunchedWithin) {
+			newest := run[len(run)-1].Launched
+			unreplaced = append(unreplaced, slices.DeleteFunc(run, func(c Claim) bool { return newest.Before(c.LastSeen) && o.Replaced(c) })...)
+		}
+		if len(open)-len(unreplaced) <= fewFailures {
 			open = unreplaced
 		}
 		if waited(open) >= max(HeardAfter, o.Policy.After) && slices.ContainsFunc(open, func(c Claim) bool { return c.Reason != "" }) {
@@ -173,22 +181,24 @@ func (o Outage) unheard() (due []Claim) {
 
 // waited is the time in which any of the claims was late. Pods go on waiting between a claim and its replacement.
 func waited(claims []Claim) (total time.Duration) {
-	for _, run := range runs(claims) {
+	for _, run := range runs(claims, RelaunchedWithin) {
 		lateAt := slices.MinFunc(run, func(a, b Claim) int { return a.LateAt.Compare(b.LateAt) }).LateAt
 		total += max(0, lastSeen(run).Sub(lateAt))
 	}
 	return total
 }
 
-// runs cuts claims, which are in order of launch, wherever none was failing for a while.
-func runs(claims []Claim) (all [][]Claim) {
-	var seen time.Time
+// runs cuts claims, which are in order of launch, wherever none was failing for a while. After a miss, that is always runBreaks.
+func runs(claims []Claim, pause time.Duration) (all [][]Claim) {
+	var breaksAt time.Time
 	for _, c := range claims {
-		if c.Launched.Sub(seen) > runBreaks {
+		if c.Launched.After(breaksAt) || all == nil {
 			all = append(all, nil)
 		}
 		all[len(all)-1] = append(all[len(all)-1], c)
-		seen = times.Later(seen, c.LastSeen)
+		if breaksAt = times.Later(breaksAt, c.LastSeen.Add(pause)); c.Kind == Replaceable {
+			breaksAt = times.Later(breaksAt, c.LastSeen.Add(runBreaks))
+		}
 	}
 	return all
 }

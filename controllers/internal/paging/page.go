@@ -128,7 +128,7 @@ func (o Outage) coverage(p *Page, acknowledged time.Time) func(Claim) bool {
 	}
 	return func(c Claim) bool {
 		switch {
-		case p.Scattered || slices.Contains(p.Locations, c.Location) || len(c.parts()) == 0:
+		case p.Scattered || slices.Contains(p.Locations, c.Location):
 			return true
 		case len(working) == 0:
 			return inHand.Contains(c.Location)
@@ -168,22 +168,25 @@ func Locations(claims []Claim) (locations []Location) {
 // Fixed reports whether nodes like those that a page is for have joined since the last of them failed.
 func (o Outage) Fixed(p *Page) bool {
 	joined := o.joined(func(j Join) bool { return !j.Launched.Before(p.Last) || !j.Ready.Before(p.Until) })
-	// After a change to the pool, its nodes may no longer be of the zones or types that failed.
-	if changed := o.ChangedAt.After(p.Last) && len(o.joinedBetween(o.ChangedAt, o.Now)) > 0; changed || len(joined) == 0 {
-		return changed
-	}
 	paged := o.only(func(c Claim) bool { return c.Reason != "" && !c.Launched.Before(p.Since) && !c.Launched.After(p.Last) })
+	var last Claim
+	if n := len(paged.Claims); n > 0 {
+		last = paged.Claims[n-1]
+	}
+	// A change to the pool may take out the zone or type that failed.
+	changed, replaced := o.ChangedAt.After(p.Last) && len(o.joinedBetween(o.ChangedAt, o.Now)) > 0, o.Replaced(last)
+	if len(joined) == 0 || (changed && replaced) {
+		return len(joined) > 0
+	}
 	for location, scope := range paged.byScope() {
 		if o.stillDown(location, scope) {
 			return false
 		}
 	}
-	// A replacement shows as much as a like node where nothing worked meanwhile. Nor does one failure show that its zone is down.
-	if n := len(paged.Claims); n > 0 && o.Replaced(paged.Claims[n-1]) {
-		last := paged.Claims[n-1]
-		if len(o.joinedBetween(p.Established, last.LastSeen.Add(-2*time.Second))) == 0 || (n == 1 && joined[Location{InstanceType: last.InstanceType}]) {
-			return true
-		}
+	// Where nothing worked meanwhile, the whole pool was down. Nor does one failure show that its zone is.
+	wholePool := len(o.joinedBetween(p.Established, last.LastSeen.Add(-2*time.Second))) == 0
+	if ((changed || replaced) && wholePool) || (replaced && len(paged.Claims) == 1 && joined[Location{InstanceType: last.InstanceType}]) {
+		return true
 	}
 	inOneOf := func(part func(Location) Location) bool {
 		known := slices.DeleteFunc(slices.Clone(p.Locations), func(l Location) bool { return part(l) == Location{} })
@@ -199,7 +202,11 @@ func (o Outage) stillDown(location Location, scope Outage) bool {
 	if len(open) < 2 {
 		return false
 	}
-	meanwhile := o.joinedBetween(open[0].Launched, open[len(open)-1].Launched)
+	// A node that was held up until the fault ended shows nothing.
+	first, newest := open[0], open[len(open)-1]
+	meanwhile := o.joined(func(j Join) bool {
+		return !j.Launched.Before(first.Launched) && !j.Launched.After(newest.Launched) && j.Ready.Sub(j.Launched) <= newest.LastsAt.Sub(newest.Launched)
+	})
 	return slices.ContainsFunc(open, func(c Claim) bool {
 		return meanwhile.hasAll(slices.DeleteFunc(c.parts(), func(part Location) bool { return part == location }))
 	})

@@ -56,7 +56,7 @@ func (o Outage) inTable(noJoins bool) (due []Claim) {
 				r.lasted, r.wait = false, o.Policy.After
 			}
 			failed := scope.only(func(c Claim) bool { return slices.Contains(r.kinds, c.Kind) && !o.mayStillRecover(c) })
-			for _, run := range runs(failed.Claims) {
+			for _, run := range runs(failed.Claims, runBreaks) {
 				if met := scope.meeting(r, run, noJoins); len(met) > 0 && o.Now.Sub(lastSeen(met)) <= staleAfter && !scope.isOver(met) {
 					due = append(due, met...)
 				}

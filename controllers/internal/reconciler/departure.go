@@ -18,7 +18,7 @@ import (
 const shortestWait = 30 * time.Second
 
 // depart ends a subject that was deleted. One with no verdict yet is counted all the same, or deleting claims early would hide an outage.
-// If it was not overdue, that is left until the pool loses a second.
+// If it was not overdue, that is left until its replacement goes the same way.
 func (r *Reconciler) depart(ctx context.Context, key types.NamespacedName) {
 	state, now := r.stateOf(key), time.Now()
 	v := *cmp.Or(r.forget(key, false), verdict.Deleted())
@@ -32,10 +32,10 @@ func (r *Reconciler) depart(ctx context.Context, key types.NamespacedName) {
 	before, second := r.abandoned.Get(pool)
 	r.abandoned.Set(pool, failure, paging.HeardAfter)
 	r.mu.Unlock()
-	if second {
+	if second = second && failure.Created.Sub(before.(incident.Failure).At) <= paging.RelaunchedWithin; second {
 		r.Incidents.Failed(ctx, before.(incident.Failure))
 	}
-	if second || now.After(times.Later(failure.Due, failure.LateAt)) {
+	if second || now.After(times.Later(failure.Due, failure.LateAt)) || r.Incidents.IsOngoing(ctx, failure.Owner, v.Finding.Reason) {
 		r.Incidents.Failed(ctx, failure)
 	}
 }
