@@ -147,16 +147,16 @@ func measure(b *testing.B, w *world.World, list schema.GroupVersionResource, stu
 	time.Sleep(time.Until(due))
 	before := readUsage(b, w, doctor)
 
-	right, first := awaitVerdicts(b, changes, want)
+	got := awaitVerdicts(b, changes, want)
 	took := time.Since(due)
-	if !first.IsZero() {
-		b.ReportMetric(first.Sub(due).Seconds(), "s-to-first-inferred")
-	}
 	used := readUsage(b, w, doctor)
 	b.ReportMetric(used.controller-before.controller, "controller-cpu-s")
 	b.ReportMetric(used.apiServer-before.apiServer, "apiserver-cpu-s")
-	awaitEvents(b, w, stuck)
-	b.ReportMetric(time.Since(due).Seconds(), "s-to-last-event")
+	if len(got.inferred) > 0 {
+		awaitEvents(b, w, got.inferred)
+		b.ReportMetric(got.firstInferred.Sub(due).Seconds(), "s-to-first-inferred")
+		b.ReportMetric(time.Since(due).Seconds(), "s-to-last-event")
+	}
 	healthyCalls := 0
 	for _, request := range w.Azure.Requests() {
 		if strings.HasPrefix(request.Machine, "healthy-") {
@@ -164,7 +164,7 @@ func measure(b *testing.B, w *world.World, list schema.GroupVersionResource, stu
 		}
 	}
 	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(float64(right), "right")
+	b.ReportMetric(float64(got.right), "right")
 	b.ReportMetric(took.Seconds(), "s-to-last-verdict")
 	b.ReportMetric(took.Seconds()/commandTime.Seconds(), "x-command")
 	b.ReportMetric(float64(w.Azure.Commands("")), "commands")

@@ -1,8 +1,10 @@
 package fleet
 
 import (
+	"cmp"
 	"encoding/json"
 	"io"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -43,8 +45,14 @@ func watchAll(b *testing.B, w *world.World, of schema.GroupVersionResource) io.R
 	return changes
 }
 
-// awaitVerdicts waits for each claim's first verdict, and counts the right ones. first is when one was first inferred, or zero.
-func awaitVerdicts(b *testing.B, changes io.Reader, want map[string]v1alpha1.Reason) (right int, first time.Time) {
+// verdicts sums up the first verdict of each claim.
+type verdicts struct {
+	right         int
+	inferred      []string
+	firstInferred time.Time
+}
+
+func awaitVerdicts(b *testing.B, changes io.Reader, want map[string]v1alpha1.Reason) (got verdicts) {
 	for decoder := json.NewDecoder(changes); len(want) > 0; {
 		var change struct {
 			Type   watch.EventType `json:"type"`
@@ -67,21 +75,21 @@ func awaitVerdicts(b *testing.B, changes io.Reader, want map[string]v1alpha1.Rea
 			continue
 		}
 		if verdict.Status == metav1.ConditionTrue && verdict.Reason == string(reason) {
-			right++
+			got.right++
 		} else {
 			b.Errorf("%s is %s, want %s", name, verdict.Reason, reason)
 		}
-		if first.IsZero() && strings.HasPrefix(verdict.Message, "Inferred from") {
-			first = time.Now()
+		if strings.HasPrefix(verdict.Message, "Inferred from") {
+			got.inferred, got.firstInferred = append(got.inferred, name), cmp.Or(got.firstInferred, time.Now())
 		}
 		delete(want, name)
 	}
-	return right, first
+	return got
 }
 
-// awaitEvents waits until each stuck object has an event. Most are Normal ones, which come after the verdicts.
-func awaitEvents(b *testing.B, w *world.World, stuck int) {
-	must(b, world.Await(b.Context(), "an event on each stuck object", func() (bool, error) {
+// awaitEvents waits for the Normal events that come after the verdicts. The Warning of a fault that may heal comes minutes later.
+func awaitEvents(b *testing.B, w *world.World, names []string) {
+	must(b, world.Await(b.Context(), "an event on each claim whose cause was inferred", func() (bool, error) {
 		var events metav1.PartialObjectMetadataList
 		events.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind("EventList"))
 		if err := w.Client.List(b.Context(), &events, client.InNamespace(metav1.NamespaceDefault)); err != nil {
@@ -89,14 +97,13 @@ func awaitEvents(b *testing.B, w *world.World, stuck int) {
 		}
 		told := map[string]bool{}
 		for _, event := range events.Items {
-			if name, _, _ := strings.Cut(event.Name, "."); strings.HasPrefix(name, "stuck-") {
-				told[name] = true
-			}
+			name, _, _ := strings.Cut(event.Name, ".")
+			told[name] = true
 		}
-		if len(told) < stuck {
+		if names = slices.DeleteFunc(names, func(name string) bool { return told[name] }); len(names) > 0 {
 			// A list costs more than the writes that it waits for.
 			time.Sleep(2 * time.Second)
 		}
-		return len(told) == stuck, nil
+		return len(names) == 0, nil
 	}))
 }
