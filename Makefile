@@ -51,6 +51,7 @@ demo: ## Diagnose a stuck node with no cloud account; SCENARIO=azure, managed-na
 bench: ## Run the benchmarks
 	@bash .ci/tools cluster helm
 	go test -run '^$$' -bench . -benchtime 1x -timeout 40m -p 1 ./test/bench/...
+	go test -count=1 -v -run EightHourOutage ./controllers/internal/simulation -every-outage
 
 # The cache is the checkout's own. A shared one replays findings under another checkout's paths,
 # and once that is gone their nolint comments cannot be read.
