@@ -82,7 +82,7 @@ type Options struct {
 // Run runs the controller until ctx ends. It can be called once in a process.
 func Run(ctx context.Context, config *rest.Config, options Options) error {
 	policy := paging.Policy{After: options.PageAfter, Never: options.NeverPage}
-	if err := policy.Validate(); err != nil {
+	if err := (subject.Settings{Paging: policy}).Validate(); err != nil {
 		return err
 	}
 	ctx = logr.NewContext(ctx, options.Log)

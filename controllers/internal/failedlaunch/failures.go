@@ -76,7 +76,7 @@ type failure struct {
 func (f *failure) with(finding diagnose.Finding, bundle *evidence.Bundle, basis verdict.Basis) incident.Failure {
 	explained := f.Failure
 	explained.Finding, explained.Evidence, explained.Basis, explained.Partial = finding, bundle, basis, false
-	explained.Kind = paging.Classify(finding, paging.Circumstances{Deleted: true})
+	explained.Kind = verdict.Classify(finding, verdict.Circumstances{Deleted: true})
 	return explained
 }
 

@@ -46,23 +46,28 @@ type incident struct {
 	reviewed bool
 }
 
-func open(failure Failure, namespace string, last builds.Seen) *incident {
+func open(failure Failure, namespace string) *incident {
 	opened := failure.At.Truncate(time.Second)
 	owner, reason := failure.Owner, failure.Finding.Reason
 	sum := sha256.Sum256(fmt.Appendf(nil, "%s/%s/%d", subject.OwnerKey(owner), owner.UID, opened.Unix()))
 	prefix := strings.TrimRight(owner.Name[:min(len(owner.Name), 40)], ".-")
-	i := &incident{
+	return &incident{
 		ledger: ledger{Entries: map[string]entry{}}, openedAt: time.Now(),
 		record: &v1alpha1.Diagnosis{
 			ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: fmt.Sprintf("%s-%.100s-%x", prefix, strings.ToLower(string(reason)), sum[:3])},
 			Spec:       v1alpha1.DiagnosisSpec{Owner: owner, Reason: reason, OpenedAt: metav1.NewTime(opened)},
-			Status: v1alpha1.DiagnosisStatus{
-				State: v1alpha1.StateOngoing, FirstSeen: *seconds(failure.Created), FirstFailed: failure.Traits.Build,
-			},
+			Status:     v1alpha1.DiagnosisStatus{State: v1alpha1.StateOngoing, FirstSeen: *seconds(failure.Created)},
 		},
 	}
-	i.compareWith(last)
-	return i
+}
+
+// startFrom makes a failure the one whose finding is kept, and whose build is compared with that of the last node to join.
+func (i *incident) startFrom(failure Failure, baseline builds.Seen) {
+	status := &i.record.Status
+	status.Finding, status.Evidence, status.FirstFailed, i.ledger.FindingAt = v1alpha1.Finding{}, nil, failure.Traits.Build, failure.Launched
+	if !baseline.At.IsZero() && !baseline.At.After(failure.At) {
+		status.LastJoined, i.ledger.BaselineAt = &baseline.Build, baseline.At
+	}
 }
 
 func (i *incident) key() client.ObjectKey { return client.ObjectKeyFromObject(i.record) }

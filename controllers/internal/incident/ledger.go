@@ -41,7 +41,8 @@ type ledger struct {
 	Partial bool `json:"partial,omitempty"`
 	// Entries are the claims that were counted, by a hash of their UID.
 	Entries map[string]entry `json:"entries,omitempty"`
-	// BaselineAt is when Status.LastJoined joined.
+	// FindingAt is the launch of Status.FirstFailed, and BaselineAt when Status.LastJoined joined.
+	FindingAt  time.Time `json:"findingAt,omitzero"`
 	BaselineAt time.Time `json:"baselineAt,omitzero"`
 	// Page is set in the one incident under whose name the outage has paged.
 	Page *page `json:"page,omitempty"`

@@ -110,5 +110,5 @@ func (i *incident) usualKind(catalog *diagnose.Catalog) paging.Kind {
 	finding := diagnose.Finding{Reason: reason, Stage: i.record.Status.Finding.Stage, Outlook: catalog.Outlook(reason)}
 	// The ledger knows what the rule that matched said, which may differ from its cause.
 	finding.Outlook.Permanent = i.ledger.Permanent
-	return paging.Classify(finding, paging.Circumstances{Registered: i.ledger.Registered})
+	return verdict.Classify(finding, verdict.Circumstances{Registered: i.ledger.Registered})
 }

@@ -59,7 +59,7 @@ func (i *incident) upgrade(stored storedLedger, catalog *diagnose.Catalog) {
 
 	status := &i.record.Status
 	at := cmp.Or(status.WarnedAt, status.AcknowledgedAt)
-	if at == nil {
+	if i.ledger.FindingAt = status.LastSeen.Time; at == nil {
 		return
 	}
 	// Its alert gets no outage label, which would make it a new one.

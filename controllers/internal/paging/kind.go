@@ -3,11 +3,9 @@
 package paging
 
 import (
-	"slices"
+	"time"
 
-	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/apis/v1alpha1"
-	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/diagnose"
-	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/evidence"
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/times"
 )
 
 // Kind is what can be expected of a failure if nobody acts. Ledgers store these values.
@@ -27,54 +25,56 @@ const (
 	SlowStart Kind = "slowStart"
 	// PerMachine says nothing about other machines, as a full disk does.
 	PerMachine Kind = "perMachine"
-	// Replaceable is usually mended by a replacement, as a capacity miss is.
+	// Replaceable is usually fixed by a replacement, as a capacity miss is.
 	Replaceable Kind = "replaceable"
 	// Unjudged has no verdict or still makes progress, or was deleted in that state. Only its wait counts.
 	Unjudged Kind = "unjudged"
 )
 
-// retriedStages depend on the control plane, which can recover without anyone touching the pool.
-var retriedStages = []v1alpha1.Stage{v1alpha1.StageNetwork, v1alpha1.StageAuth, v1alpha1.StageRegister, v1alpha1.StageInitialize}
+const (
+	// healsWithin is the time from its launch in which a node gets over a five-minute outage of the control plane.
+	healsWithin = 7 * time.Minute
+	// slowStartFactor stretches the wait for initialization: 25 minutes, where that is 10.
+	slowStartFactor = 2.5
+)
 
-// Circumstances are what is known of a failure besides its finding.
-type Circumstances struct {
-	// Evidence may be nil.
-	Evidence *evidence.Bundle
-	// Registered is whether the node has registered, and Deleted whether the failure has cost the claim its life.
-	Registered, Deleted bool
+// Timing is the course of one claim.
+type Timing struct {
+	Launched time.Time
+	// Registered is zero until the node has registered.
+	Registered time.Time
+	// Due is when it counts as stuck, and LateAt when the usual time of its pool's nodes is up.
+	Due, LateAt time.Time
+	// ClearlyLateAt allows for nodes that are a little slower than usual. It is zero until the usual time is known.
+	ClearlyLateAt time.Time
+	// VerdictBy is the last moment at which a person can still reach its machine. It is zero when nothing will delete it.
+	VerdictBy time.Time
 }
 
-// Classify tells the kind of a failure.
-func Classify(finding diagnose.Finding, c Circumstances) Kind {
-	provisioning := finding.Stage == v1alpha1.StageProvision
-	retried := slices.Contains(retriedStages, finding.Stage) || (provisioning && stillProvisioning(c.Evidence))
-	slow := finding.Reason == v1alpha1.ReasonExtendedResourceMissing || finding.Reason == v1alpha1.ReasonStartupTaintNotRemoved ||
-		finding.Reason == v1alpha1.ReasonUndetermined
-	switch {
-	case finding.Outlook.Replaceable:
-		return Replaceable
-	case finding.Outlook.PerMachine:
-		return PerMachine
-	case finding.Outlook.Permanent && (finding.Reason == v1alpha1.ReasonQuotaExceeded || finding.Reason == v1alpha1.ReasonSubnetFull):
-		return AtLimit
-	case finding.Outlook.Permanent && !retried:
-		return Permanent
-	case c.Deleted && finding.Stage != v1alpha1.StageLaunch, provisioning && !retried:
-		return Final
-	case c.Registered && slow:
-		return SlowStart
-	default:
-		return MayHeal
+// LastsAt is when a claim that still fails can no longer be expected to recover by itself.
+func LastsAt(kind Kind, t Timing) time.Time {
+	at := t.Due
+	if t.Registered.IsZero() {
+		at = t.Launched.Add(healsWithin)
+	} else if kind == SlowStart {
+		at = t.Registered.Add(time.Duration(slowStartFactor * float64(t.Due.Sub(t.Registered))))
 	}
+	return times.Later(at, t.ClearlyLateAt)
 }
 
-func stillProvisioning(b *evidence.Bundle) bool {
-	switch {
-	case b == nil:
-		return false
-	case b.Host != nil && b.Host.Provisioning != nil:
-		return b.Host.Provisioning.Running
-	default:
-		return b.Instance != nil && b.Instance.Busy
+// WarnAt is when a failing claim gets a Warning of its own. It is zero for at once.
+func WarnAt(kind Kind, t Timing, policy Policy) time.Time {
+	if !mayRecover(kind) {
+		return time.Time{}
 	}
+	at := LastsAt(kind, t)
+	if policy.After > 0 {
+		at = t.Launched.Add(policy.After)
+	}
+	if !t.VerdictBy.IsZero() {
+		at = times.Earlier(at, t.VerdictBy)
+	}
+	return times.Later(at, t.ClearlyLateAt)
 }
+
+func mayRecover(kind Kind) bool { return kind == MayHeal || kind == SlowStart }

@@ -1,8 +1,6 @@
 package paging
 
 import (
-	"fmt"
-	"regexp"
 	"slices"
 	"time"
 
@@ -22,18 +20,3 @@ type Policy struct {
 
 // Mutes is whether a reason never pages.
 func (p Policy) Mutes(reason v1alpha1.Reason) bool { return slices.Contains(p.Never, reason) }
-
-// Validate says what is wrong with a Policy.
-func (p Policy) Validate() error {
-	if p.After < 0 || p.After > MaxAfter {
-		return fmt.Errorf("the wait before a page must be between 0 and %v, not %v", MaxAfter, p.After)
-	}
-	for _, reason := range p.Never {
-		if !reasonSyntax.MatchString(string(reason)) {
-			return fmt.Errorf("%.80q is not a reason such as InsufficientCapacity", reason)
-		}
-	}
-	return nil
-}
-
-var reasonSyntax = regexp.MustCompile(`^[A-Z][A-Za-z0-9]*$`)

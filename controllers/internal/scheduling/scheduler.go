@@ -12,7 +12,6 @@ import (
 
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/collect"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/metrics"
-	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/paging"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/sampling"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/subject"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/verdict"
@@ -124,7 +123,7 @@ func withoutMachine(of *subject.Subject, finding diagnose.Finding, cluster *evid
 	default:
 		return *verdict.InProgress(finding)
 	}
-	v.Kind = paging.Classify(v.Finding, paging.Circumstances{Registered: of.Phase == subject.Initializing})
+	v.Kind = verdict.Classify(v.Finding, verdict.Circumstances{Registered: of.Phase == subject.Initializing})
 	return *v
 }
 

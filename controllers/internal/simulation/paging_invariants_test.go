@@ -3,6 +3,7 @@ package simulation
 import (
 	"fmt"
 	"maps"
+	"strings"
 	"testing"
 	"time"
 
@@ -170,6 +171,20 @@ func TestClaimsThatAreDeletedBeforeTheyAreLatePage(t *testing.T) {
 		d.want(at("zone-0", "cpu"), 0, time.Hour, func() course { return course{machine: slow, deletedAfter: 100 * time.Second} })
 		d.Wait()
 		r.wantPages(1, 1, 25*time.Minute)
+	})
+}
+
+func TestAPageTellsOfTheFailuresAtHand(t *testing.T) {
+	simulate(t, defaults, func(r *rig) {
+		stray := at("zone-0", "rare")
+		stray.machine, stray.image = refused, "1.0"
+		r.fail(1, func(int) order { return stray })
+		r.healthy(withImage("1.0", machine{})(0))
+		r.wait(20 * time.Hour)
+		r.wantState(v1alpha1.StateOngoing)
+		elsewhere := machine{kubeletSays: strings.ReplaceAll(refused.kubeletSays, "10.0.0.1", "10.9.9.9")}
+		r.fail(4, withImage("2.0", elsewhere))
+		r.wantMentions(r.wantOnePage(v1alpha1.ReasonAPIServerUnreachable, 20*time.Hour, 21*time.Hour), "10.9.9.9", "image 1.0 -> 2.0", "(4 since")
 	})
 }
 

@@ -103,12 +103,26 @@ func (s Settings) with(key, value string) (_ Settings, err error) {
 		return s, fmt.Errorf("no such annotation is read; there are %s, %s, %s, %s, %s, %s and %s", v1alpha1.AnnotationStuckAfter, v1alpha1.AnnotationIgnore,
 			v1alpha1.AnnotationPageAfter, v1alpha1.AnnotationNeverPage, v1alpha1.AnnotationAutoBrake, v1alpha1.AnnotationRehearse, v1alpha1.AnnotationTestPage)
 	}
-	return s, s.Paging.Validate()
+	return s, s.Validate()
+}
+
+// Validate says what is wrong with the settings of paging.
+func (s Settings) Validate() error {
+	if after := s.Paging.After; after < 0 || after > paging.MaxAfter {
+		return fmt.Errorf("the wait before a page must be between 0 and %v, not %v", paging.MaxAfter, after)
+	}
+	for _, reason := range s.Paging.Never {
+		if !reasonSyntax.MatchString(string(reason)) {
+			return fmt.Errorf("%.80q is not a reason such as InsufficientCapacity", reason)
+		}
+	}
+	return nil
 }
 
 var (
-	separators  = strings.NewReplacer("-", "", "_", "", ".", "")
-	requestName = regexp.MustCompile(`^\w[-\w.:+]{0,62}$`)
+	reasonSyntax = regexp.MustCompile(`^[A-Z][A-Za-z0-9]*$`)
+	separators   = strings.NewReplacer("-", "", "_", "", ".", "")
+	requestName  = regexp.MustCompile(`^\w[-\w.:+]{0,62}$`)
 	// meansNo keeps someone who takes a request for a switch from paging by switching it off.
 	meansNo = regexp.MustCompile(`^(?i:false|no|off|0|none|never|disabled)$`)
 )

@@ -89,7 +89,7 @@ func pending(reason v1alpha1.Reason, message string) *Verdict {
 
 // Found is the verdict on evidence that shows a cause.
 func Found(finding diagnose.Finding, bundle *evidence.Bundle) *Verdict {
-	return &Verdict{Status: metav1.ConditionTrue, Finding: finding, Evidence: bundle, Kind: paging.Classify(finding, paging.Circumstances{Evidence: bundle})}
+	return &Verdict{Status: metav1.ConditionTrue, Finding: finding, Evidence: bundle, Kind: Classify(finding, Circumstances{Evidence: bundle})}
 }
 
 // Undetermined is the last word on evidence that shows no lasting cause.
