@@ -189,8 +189,8 @@ func (s *scenario) outlastJoins() {
 	const sameBurst = 30 * time.Second
 	var last time.Time
 	s.claims(func(claim karpv1.NodeClaim) bool {
-		if claim.Status.NodeName != "" && claim.CreationTimestamp.After(last) {
-			last = claim.CreationTimestamp.Time
+		if launched := claim.StatusConditions().Get(karpv1.ConditionTypeLaunched); claim.Status.NodeName != "" && launched.LastTransitionTime.After(last) {
+			last = launched.LastTransitionTime.Time
 		}
 		return false
 	})
