@@ -27,6 +27,8 @@ type need struct {
 	since time.Time
 	// zonal means that a volume or another pod may tie it to one zone.
 	zonal bool
+	// misfit means that this pool makes no claim for it either, so it takes no room elsewhere.
+	misfit bool
 	*shape
 }
 

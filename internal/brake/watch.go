@@ -77,13 +77,14 @@ func (w *Watch) lasts(problem bool) bool {
 	return problem && now.Sub(w.problemSince) >= ClaimTakes
 }
 
-// follow drops the pods that this pool would not take either, and says which of the others no pool makes a claim for.
+// follow marks the pods that this pool would not take either, and says which of the others no pool makes a claim for.
 func (w *Watch) follow(pool *karpv1.NodePool, pods []need, pools []karpv1.NodePool, claims map[string][]*karpv1.NodeClaim) (waiting []need, problem string) {
 	now, state, braked := time.Now(), StateOf(pool), IsOn(pool)
 	if now.Sub(w.lookedAt) > watchLapses {
 		w.unclaimed, w.freedAt = nil, now
 	}
-	if !braked || slices.ContainsFunc(claims[pool.Name], awaited) {
+	launching := slices.ContainsFunc(claims[pool.Name], awaited)
+	if !braked || launching {
 		w.freedAt = now
 	}
 	if others := revisionsOf(pools, pool.Name); others != w.refusedBy {
@@ -98,7 +99,12 @@ func (w *Watch) follow(pool *karpv1.NodePool, pods []need, pools []karpv1.NodePo
 			unclaimed[pod.uid] = cmp.Or(w.unclaimed[pod.uid], now)
 		}
 		since, noClaim := unclaimed[pod.uid]
-		if noClaim && w.misfit(pod, since, braked, state) {
+		// A pool that makes no claim at all may only be out of capacity.
+		if noClaim && (launching || braked) && w.misfit(pod, since, braked, state) {
+			// Its size or its volume may be what no pool meets. Its selectors still need a place, in case that is wrong.
+			if !braked || state.Automatic {
+				waiting = append(waiting, need{name: pod.name, shape: &shape{terms: pod.terms, tolerations: pod.tolerations}, misfit: true})
+			}
 			continue
 		}
 		waiting = append(waiting, pod)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	eventsv1 "k8s.io/api/events/v1"
@@ -80,6 +81,8 @@ func (s stage) breakPool(ctx context.Context) error {
 		}
 		return world.Boot{}
 	})
+	// A node that was launched within half a minute of the failures would show that the pool can work.
+	time.Sleep(31 * time.Second)
 	if err := errors.Join(
 		s.Apply(world.NamedAKSNodeClass("latest", node.KubeletVersion[1:])),
 		s.Client.Create(ctx, world.Pod("web-1", nil)), s.Client.Create(ctx, world.Pod("web-2", nil)), s.Client.Create(ctx, world.Pod("web-3", nil)),

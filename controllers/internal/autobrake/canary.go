@@ -85,17 +85,20 @@ func (p *pass) tendCanary(ctx context.Context, state brake.State) error {
 	return nil
 }
 
-// tryPools sends a canary to each untried pool before any pod is moved there, since the fault may be theirs too.
-func (p *pass) tryPools(ctx context.Context, state brake.State) error {
+// tryPools sends a canary to each untried pool that has opted in, and returns whether another is left to be tried by a pod.
+func (p *pass) tryPools(ctx context.Context, state brake.State) (byPod bool, err error) {
 	state.Canaries.Pinned = false
 	for _, pool := range p.placement.Untried {
-		if err := client.IgnoreAlreadyExists(p.createCanary(ctx, pool, state)); err != nil {
-			return err
+		if brake.ModeOf(pool) != brake.Automatic {
+			byPod = true
+		} else if err := client.IgnoreAlreadyExists(p.createCanary(ctx, pool, state)); err != nil {
+			return false, err
+		} else {
+			p.watch.Tried(pool)
 		}
-		p.watch.Tried(pool)
 	}
 	p.placement.Untried = nil
-	return nil
+	return byPod, nil
 }
 
 // dropUnlaunched deletes the canaries of any pool that cannot launch. Karpenter provisions for no pool while one claim has no machine.

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	logf "sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/report"
@@ -22,21 +22,12 @@ const (
 	// appliedIsNews is under the hour that an event lasts, in which its name keeps a new leader from repeating it.
 	appliedIsNews = 50 * time.Minute
 	remindEvery   = 30 * time.Minute
-	namesInEvent  = 10
-	// toldLasts is how long an occasion is remembered after it last held.
-	toldLasts = time.Hour
 )
-
-type toldKey struct {
-	pool             types.UID
-	reason, occasion string
-}
 
 // tell publishes an event once for each occasion. A failure is only logged, since it must not hold up the brake.
 func (p *pass) tell(ctx context.Context, reason, occasion string, warning bool, note string) {
-	key := toldKey{p.owner.UID, reason, occasion}
-	if _, told := p.told.Get(key); told {
-		p.told.Set(key, nil, toldLasts)
+	key := [2]string{reason, occasion}
+	if slices.Contains(p.told, key) {
 		return
 	}
 	note = report.Message{Cause: note}.String()
@@ -45,7 +36,7 @@ func (p *pass) tell(ctx context.Context, reason, occasion string, warning bool, 
 		return
 	}
 	logf.FromContext(ctx).Info("brake", "reason", reason, "message", note)
-	p.told.Set(key, nil, toldLasts)
+	p.told = append(p.told, key)
 }
 
 // standing says since when a brake is on, and how it ends.
@@ -135,12 +126,9 @@ func (p *pass) clearGauges() {
 }
 
 func (p *pass) tellDeleted(ctx context.Context, claims []string) {
-	names := strings.Join(claims[:min(len(claims), namesInEvent)], ", ")
-	if more := len(claims) - namesInEvent; more > 0 {
-		names += fmt.Sprintf(" and %d more", more)
-		logf.FromContext(ctx).Info("deleted claims", "claims", claims)
-	}
-	p.tell(ctx, v1alpha1.EventBrakeDeletedClaims, claims[0], false, "Deleted the claims that had no Node, so that their pods can move to another pool: "+names+".")
+	note := fmt.Sprintf("Deleted claims that had no Node (%d), so that their pods can move to another pool: %s.", len(claims), strings.Join(claims, ", "))
+	logf.FromContext(ctx).Info("deleted claims", "claims", claims)
+	p.tell(ctx, v1alpha1.EventBrakeDeletedClaims, claims[0], false, note)
 }
 
 // occasion is the same for all brakes of one outage, so that what they have in common is told once.

@@ -4,26 +4,21 @@ import (
 	"context"
 	"time"
 
-	"sigs.k8s.io/controller-runtime/pkg/manager"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/internal/brake"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/apis/v1alpha1"
 )
 
-// Fallback returns a function that names the pool to which a brake would move a pool's waiting pods. It is empty if there is none.
-func Fallback(mgr manager.Manager, options Options) func(context.Context, v1alpha1.Owner) string {
-	r := newReconciler(mgr, options)
-	return func(ctx context.Context, owner v1alpha1.Owner) string {
-		pool, err := r.cluster.Pool(ctx, owner.Name)
-		if err != nil || pool.UID != owner.UID || brake.CheckKind(pool.NodePool) != nil {
-			return ""
-		}
-		if placement, _ := pool.Place(ctx, r.fleet(ctx), nil); placement.Problem == "" {
-			return placement.Pools[0]
-		}
+func (r *reconciler) fallback(ctx context.Context, owner v1alpha1.Owner) string {
+	pool, err := r.cluster.Pool(ctx, owner.Name)
+	if err != nil || pool.UID != owner.UID || brake.CheckKind(pool.NodePool) != nil {
 		return ""
 	}
+	if placement, _ := pool.Place(ctx, r.fleet(ctx), nil); placement.Problem == "" {
+		return placement.Pools[0]
+	}
+	return ""
 }
 
 func (r *reconciler) fleet(ctx context.Context) brake.Fleet {

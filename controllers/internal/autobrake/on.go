@@ -113,11 +113,12 @@ func (p *pass) stuckClaims() []karpv1.NodeClaim {
 // deleteClaims frees the pods that would get a node sooner elsewhere, once their claims' evidence is kept.
 func (p *pass) deleteClaims(ctx context.Context, state brake.State, batchEnd time.Time) error {
 	claims, place := p.stuckClaims(), p.placement
-	if len(claims) == 0 || place.Problem != "" || p.placedAt.Before(p.firstDeletedAt.Add(brake.ClaimTakes/2)) {
+	if len(claims) == 0 || place.Problem != "" || p.placedAt.Before(p.trialAt.Add(brake.ClaimTakes/2)) {
 		return nil
 	}
-	if len(place.Unproven) > 0 {
-		return p.tryPools(ctx, state)
+	// The fault may be the other pool's too.
+	if byPod, err := p.tryPools(ctx, state); err != nil || len(place.Unproven) > 0 && !byPod {
+		return err
 	}
 	pool, poolErr := p.Source.Pool(ctx, p.owner)
 	records, err := p.pool.Records(ctx, p.Namespace)
@@ -135,13 +136,15 @@ func (p *pass) deleteClaims(ctx context.Context, state brake.State, batchEnd tim
 		return afterLimit || !kept || !final && (!quicker || age < pool.Usual.Late())
 	})
 	atOnce := deletesPerPass
-	if p.firstDeletedAt.IsZero() {
-		// One goes first, to show that another pool makes a claim for its pods.
+	if p.trialAt.IsZero() || len(place.Unproven) > 0 {
+		// One goes first, to show that another pool takes its pods.
 		atOnce = 1
 	}
 	deleted, err := p.pool.DeleteClaims(ctx, claims[:min(len(claims), atOnce)])
 	if len(deleted) > 0 {
-		p.firstDeletedAt = cmp.Or(p.firstDeletedAt, time.Now())
+		if atOnce == 1 {
+			p.trialAt = time.Now()
+		}
 		p.tellDeleted(ctx, deleted)
 		p.within(soon)
 	}

@@ -11,7 +11,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
-	expiring "k8s.io/apimachinery/pkg/util/cache"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
@@ -57,8 +56,6 @@ type reconciler struct {
 	// cache tells whether there is anything to do. Every change rests on a read of cluster.
 	cache   client.Reader
 	cluster brake.Cluster
-	// told holds the events that have gone out.
-	told *expiring.Expiring
 
 	mu       sync.Mutex
 	memories map[string]*memory
@@ -67,6 +64,8 @@ type reconciler struct {
 // memory is what this leader has noticed of a pool. Nothing in it is needed to finish or undo a brake.
 type memory struct {
 	uid types.UID
+	// told holds the reason and occasion of each event that has gone out.
+	told [][2]string
 	// on is the brake as it was last told of, or nil. limitSeenAt is when this leader first saw its limit.
 	on          *v1alpha1.Brake
 	limitSeenAt time.Time
@@ -81,9 +80,9 @@ type memory struct {
 	// launched is a claim that Karpenter made despite the limit, last seen at launchSeenAt.
 	launched     string
 	launchSeenAt time.Time
-	// placement is where the waiting pods would go, as of placedAt.
-	placement                brake.Placement
-	placedAt, firstDeletedAt time.Time
+	// placement is where the waiting pods would go, as of placedAt. trialAt is when a claim was last deleted alone.
+	placement         brake.Placement
+	placedAt, trialAt time.Time
 	// watch outlasts a brake, since it knows the pods that ended it.
 	watch brake.Watch
 }
@@ -102,21 +101,17 @@ type pass struct {
 	again time.Duration
 }
 
-func newReconciler(mgr manager.Manager, options Options) *reconciler {
-	return &reconciler{
-		Options: options, cache: mgr.GetClient(), cluster: brake.Cluster{Reader: mgr.GetAPIReader(), Writer: mgr.GetClient()},
-		told: expiring.NewExpiring(), memories: map[string]*memory{},
+// Setup adds the controller to a manager. It returns a function that names the pool to which a brake would move a pool's pods, or none.
+func Setup(mgr manager.Manager, options Options) (fallback func(context.Context, v1alpha1.Owner) string, err error) {
+	r := &reconciler{
+		Options: options, cache: mgr.GetClient(), cluster: brake.Cluster{Reader: mgr.GetAPIReader(), Writer: mgr.GetClient()}, memories: map[string]*memory{},
 	}
-}
-
-// Setup adds the controller to a manager.
-func Setup(mgr manager.Manager, options Options) error {
-	return builder.ControllerManagedBy(mgr).Named("brake").WithOptions(controller.Options{MaxConcurrentReconciles: 4}).
+	return r.fallback, builder.ControllerManagedBy(mgr).Named("brake").WithOptions(controller.Options{MaxConcurrentReconciles: 4}).
 		For(&karpv1.NodePool{}, builder.WithPredicates(predicate.Or(predicate.AnnotationChangedPredicate{}, predicate.GenerationChangedPredicate{}))).
 		Watches(&karpv1.NodeClaim{}, queuePool(brake.CanaryOf)).
 		Watches(&corev1.Node{}, queuePool(brake.HeldBy), builder.WithPredicates(predicate.AnnotationChangedPredicate{})).
 		WatchesRawSource(&options.Incidents.PoolChanges).
-		Complete(newReconciler(mgr, options))
+		Complete(r)
 }
 
 func queuePool[T client.Object](poolOf func(T) string) handler.EventHandler {

@@ -326,3 +326,31 @@ func TestThePageRecommendsTheBrakeOnlyWithAPlace(t *testing.T) {
 		})
 	}
 }
+
+func TestAPoolThatHasNotOptedInGetsNoCanary(t *testing.T) {
+	for name, c := range map[string]struct {
+		boot
+		launches int
+	}{"it works": {joins, 4}, "it is broken too": {boot{machine: badFlag}, 1}} {
+		braking(t, name, func(p *provisioner) {
+			p.editFallback(func(pool *karpv1.NodePool) { delete(pool.Annotations, v1alpha1.AnnotationAutoBrake) })
+			p.fallbackBoots(c.boot)
+			p.breakPool()
+			p.run(7 * time.Minute)
+			if p.vms[fallback] != c.launches || p.claimsIn(fallback) != int64(c.launches) || p.allBound() != (c.launches == 4) {
+				p.t.Errorf("the other pool launched %d VMs; all pods are bound: %v", p.vms[fallback], p.allBound())
+			}
+		})
+	}
+}
+
+func TestAPodThatNamesThePoolKeepsTheBrakeOffEvenWithNoClaim(t *testing.T) {
+	simulate(t, withBrake, func(r *rig) {
+		p := r.twoPools()
+		p.wantNoChanges()
+		p.addPods(1, pod{pool: preferred, huge: true})
+		p.breakPool()
+		p.run(5 * time.Minute)
+		p.wantMentions(p.wantTold(v1alpha1.EventBrakeUnavailable, 1)[0].Note, "fits pod shop/pod-0")
+	})
+}

@@ -87,13 +87,11 @@ func Setup(ctx context.Context, mgr manager.Manager, options Options) error {
 		if err := watchKarpenter(ctx, mgr, shared, claims, options.Catalog); err != nil {
 			return fmt.Errorf("watching Karpenter: %w", err)
 		}
-		braking := autobrake.Options{
+		if fallback, err = autobrake.Setup(mgr, autobrake.Options{
 			Enabled: options.Brake, Namespace: options.Namespace, Source: claims, Incidents: shared.Incidents, Events: shared.Events, Metrics: options.Metrics,
-		}
-		if err := autobrake.Setup(mgr, braking); err != nil {
+		}); err != nil {
 			return fmt.Errorf("watching the brakes: %w", err)
 		}
-		fallback = autobrake.Fallback(mgr, braking)
 		fleets = append(fleets, rehearsal.Karpenter(claims))
 	}
 	if options.ClusterAPI {
