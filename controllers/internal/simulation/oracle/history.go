@@ -129,7 +129,7 @@ func (h *history) clears(node, c *Claim) bool {
 	if node.Joined <= c.Created || (node.Created < c.Created && node.Fault != c.Fault) {
 		return false
 	}
-	if c.Fault == nil || (node.Pod == c.Pod && node.Created >= c.Fault.To) {
+	if c.Fault == nil || (node.Pod == c.Pod && node.Created >= c.Fault.To && c.Fault.Covers(node.Place)) {
 		return true
 	}
 	zoneFailed, typeFailed := c.Zone == "", c.Type == ""
