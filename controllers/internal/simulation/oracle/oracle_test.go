@@ -130,6 +130,19 @@ func (s *story) firstWave() {
 	s.pages(8, 10)
 }
 
+// replacedElsewhere pages twice for a dead zone, between which a node joins in another.
+func (s *story) replacedElsewhere(samePod bool) {
+	claims := s.fails(fault(10, 200, zoneA), 5, 100)
+	for _, c := range claims {
+		c.Kind, c.Pod = Permanent, fmt.Sprint(c.Created)
+	}
+	if node := s.joins(15, zoneB); samePod {
+		node.Pod = claims[0].Pod
+	}
+	s.pages(12, 30)
+	s.pages(112, 130)
+}
+
 func (s *story) misses() {
 	for _, c := range s.fails(fault(10, 300, Place{}), 0, 3) {
 		c.Kind = Miss
@@ -180,8 +193,10 @@ func TestPaging(t *testing.T) {
 			s.fails(fault(100, 300, Place{}), 15, 15)
 			s.pages(121, 300)
 		}, ""},
-		"a failed fix":        {func(s *story) { s.total()[5].Revision.Image++; s.pages(30, 300); s.warns(90) }, ""},
-		"a failed fix, twice": {func(s *story) { s.total()[5].Revision.Image++; s.pages(30, 300); s.warns(90); s.warns(120) }, Once},
+		"a zone whose pods all got nodes": {func(s *story) { s.replacedElsewhere(true) }, ""},
+		"a zone in which a pod gave up":   {func(s *story) { s.replacedElsewhere(false) }, Once},
+		"a failed fix":                    {func(s *story) { s.total()[5].Revision.Image++; s.pages(30, 300); s.warns(90) }, ""},
+		"a failed fix, twice":             {func(s *story) { s.total()[5].Revision.Image++; s.pages(30, 300); s.warns(90); s.warns(120) }, Once},
 
 		"a blip":                         {func(s *story) { s.blip(Other); s.pages(13, 20) }, Quiet},
 		"a quota with no node joining":   {func(s *story) { s.blip(Quota); s.pages(12, 20) }, ""},
@@ -219,8 +234,9 @@ func TestNoHarm(t *testing.T) {
 		"a new fallback that is slow": {
 			bound: 60, tell: func(_, spare *story) { spare.Claims = nil; spare.joins(50, Place{}).Joined = at(60) }, unforeseeable: 1,
 		},
-		"a fallback's first failure":  {bound: 70, tell: func(_, spare *story) { spare.fails(fault(50, 51, Place{}), 9, 15) }, unforeseeable: 1},
-		"a fallback's second failure": {bound: 70, tell: func(_, spare *story) { spare.fails(fault(35, 51, Place{}), 9, 15) }, broken: NoHarm},
+		"a stall that came at another time": {bound: 55, tell: func(s, _ *story) { s.fails(fault(49, 50, Place{}), 5, 5)[0].Kind = Quota }, unforeseeable: 1},
+		"a fallback's first failure":        {bound: 70, tell: func(_, spare *story) { spare.fails(fault(50, 51, Place{}), 9, 15) }, unforeseeable: 1},
+		"a fallback's second failure":       {bound: 70, tell: func(_, spare *story) { spare.fails(fault(35, 51, Place{}), 9, 15) }, broken: NoHarm},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s, spare, unbraked := newStory(), newStory(), newStory()
