@@ -146,6 +146,13 @@ func (p *Pool) place(ctx context.Context, fleet Fleet, watch *Watch) (placement 
 		return Placement{Pools: []string{candidates[working].Name}}, nil
 	}
 	placement.describe(chosen, claims[p.Name], watch)
+	// Stuck pods stay where they are until a pool is proven. New ones cannot be held back.
+	state := StateOf(p.NodePool)
+	isNew := func(n need) bool { return state.Phase == On && state.Automatic && n.since.After(state.Since) }
+	i := slices.IndexFunc(chosen, func(c *candidate) bool { return c.lastJoin.Before(cmp.Or(watch.OutageBegan, state.Since)) })
+	if i >= 0 && slices.ContainsFunc(needs, isNew) {
+		placement.Problem = "New pods go to NodePool " + chosen[i].Name + ", in which no node has become ready during this outage"
+	}
 	return placement, nil
 }
 

@@ -51,7 +51,10 @@ func eightHours(t *testing.T, b boot, podEvery time.Duration) {
 	})
 	simulateNow(t, withBrake, func(r *rig) {
 		with = r.twoPools().sitOut(b, podEvery)
-		r.wantTold(v1alpha1.EventBrakeApplied, 1)
+		// Pods that come before the other pool has shown that it works end the first brake.
+		if brakes := len(r.told(v1alpha1.EventBrakeApplied)); brakes != 1 && (brakes != 2 || podEvery == 0) {
+			r.t.Errorf("there were %d brakes", brakes)
+		}
 	})
 	t.Logf("| %.1f min | %d | %d (%.1f%%) | %.1f min |",
 		with.page.Minutes(), without.doomed, with.doomed, 100*float64(with.doomed)/float64(without.doomed), with.bound.Minutes())

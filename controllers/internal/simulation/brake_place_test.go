@@ -163,6 +163,8 @@ func TestASteadyStreamOfPodsKeepsTheBrakeOn(t *testing.T) {
 		p := r.twoPools()
 		p.breakPool()
 		p.untilBraked(3 * time.Minute)
+		// The other pool's canary joins.
+		p.run(2 * time.Minute)
 		for range 40 {
 			p.addPods(1, pod{})
 			p.run(25 * time.Second)
@@ -353,4 +355,27 @@ func TestAPodThatNamesThePoolKeepsTheBrakeOffEvenWithNoClaim(t *testing.T) {
 		p.run(5 * time.Minute)
 		p.wantMentions(p.wantTold(v1alpha1.EventBrakeUnavailable, 1)[0].Note, "fits pod shop/pod-0")
 	})
+}
+
+// The fault ends just after the brake, and a pod comes each minute.
+func TestNewPodsDoNotPileUpInAPoolThatHasNotShownItWorks(t *testing.T) {
+	for name, b := range map[string]boot{"it is broken": {machine: unknownCause}, "it is slow": takesTenMinutes} {
+		t.Run(name, func(t *testing.T) {
+			_, with := bothWays(t, func(m *metered) {
+				m.withNodes(2, pod{})
+				m.boots[preferred] = brokenFor(150*time.Second, boot{machine: badFlag})
+				m.fallbackBoots(b)
+				m.addPods(4, pod{})
+				m.run(150 * time.Second)
+				for range 8 {
+					m.addPods(1, pod{})
+					m.run(time.Minute)
+				}
+				m.run(20 * time.Minute)
+			})
+			if with.brakes != 1 || with.elsewhere > 2 {
+				t.Errorf("want one brake, and a canary and at most one pod in the other pool; got %v", with)
+			}
+		})
+	}
 }
