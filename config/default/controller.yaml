@@ -148,7 +148,7 @@ rules:
     verbs: [create]
   - apiGroups: [""]
     resources: [configmaps]
-    resourceNames: [nodeclaim-doctor-last-joined]
+    resourceNames: [nodeclaim-doctor-last-joined, nodeclaim-doctor-join-times, nodeclaim-doctor-commands]
     verbs: [get, update]
   - apiGroups: [nodeclaim-doctor.io]
     resources: [diagnoses]
@@ -302,7 +302,6 @@ spec:
             - "--registration-timeout=15m"
             - "--retention=168h"
             - "--source=karpenter"
-            - "--stuck-after=2m"
             - "--uninitialized-after=10m"
           env:
             - name: GOMEMLIMIT
