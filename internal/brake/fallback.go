@@ -169,7 +169,7 @@ func (p *Placement) describe(chosen []*candidate, own []*karpv1.NodeClaim, watch
 			continue
 		}
 		p.Unproven = append(p.Unproven, to.NodePool)
-		if tried := watch.tried[to.UID]; to.inFlight == 0 && !(tried.After(to.lastJoin) && time.Since(tried) < trialLasts) {
+		if tried := watch.tried[to.UID]; to.inFlight == 0 && (!tried.After(to.lastJoin) || time.Since(tried) >= trialLasts) {
 			p.Untried = append(p.Untried, to.NodePool)
 		}
 	}

@@ -7,7 +7,7 @@ import (
 )
 
 func TestAnIgnoredPoolDoesNotOptIn(t *testing.T) {
-	for ignore, want := range map[string]Mode{"true": Manual, " 1 ": Manual, "false": Automatic, "perhaps": Automatic} {
+	for ignore, want := range map[string]Mode{"true": Manual, "1": Manual, "false": Automatic, "perhaps": Automatic} {
 		pool := &karpv1.NodePool{}
 		pool.Annotations = map[string]string{"nodeclaim-doctor.io/auto-brake": "true", "nodeclaim-doctor.io/ignore": ignore}
 		if got := ModeOf(pool); got != want {

@@ -26,19 +26,24 @@ type Newest struct {
 
 // Note takes in a claim, at the time of its launch.
 func (n *Newest) Note(instanceType string, is Seen) {
-	was, known := n.ByType[instanceType]
-	if !known {
-		for _, other := range n.ByType {
-			if other.At.After(was.At) {
-				was, was.Build.Image = other, ""
-			}
+	var newest Seen
+	for _, other := range n.ByType {
+		if other.At.After(newest.At) {
+			newest = other
 		}
 	}
 	// The kubelet's version is known only once a node has registered, and follows from the rest.
-	is.Build.KubeletVersion = ""
+	is.Build.KubeletVersion, newest.Build.Image = "", ""
 	// A type whose last claim is from before the latest change only catches up with it.
-	if is.At.After(was.At) && !was.At.Before(n.ChangedAt) && len(Changes(was.Build, is.Build)) > 0 {
+	if was := n.ByType[instanceType]; !was.At.Before(n.ChangedAt) {
+		newest.Build.Image = was.Build.Image
+	}
+	switch differs := len(Changes(newest.Build, is.Build)) > 0; {
+	case differs && is.At.After(newest.At):
 		n.ChangedAt = is.At
+	case differs && is.At.Before(newest.At):
+		// It is heard of late, and all that is sure is that the change came after it.
+		n.ChangedAt = times.Later(n.ChangedAt, is.At.Add(time.Second))
 	}
 	n.keep(instanceType, is)
 }

@@ -20,7 +20,8 @@ func TestAChangeIsDatedByItsFirstClaim(t *testing.T) {
 		"a new image":                      {[]claim{{1, "x86", "a", "1"}, {2, "x86", "b", "1"}, {3, "x86", "b", "1"}}, 2},
 		"a new revision on a new type":     {[]claim{{1, "x86", "a", "1"}, {2, "arm", "b", "2"}}, 2},
 		"another type catches up":          {[]claim{{1, "x86", "a", "1"}, {2, "arm", "b", "1"}, {3, "x86", "a", "2"}, {4, "arm", "b", "2"}}, 3},
-		"an old claim is heard of late":    {[]claim{{2, "x86", "b", "2"}, {1, "x86", "a", "1"}, {3, "x86", "b", "2"}}, 0},
+		"an old claim is heard of late":    {[]claim{{2, "x86", "b", "2"}, {1, "x86", "a", "1"}, {3, "x86", "b", "2"}}, 2},
+		"the same, of another type":        {[]claim{{5, "", "", "2"}, {1, "x86", "a", "1"}, {9, "x86", "b", "2"}}, 2},
 		"a claim that got no image":        {[]claim{{1, "x86", "a", "1"}, {2, "x86", "", "1"}}, 0},
 	} {
 		var newest Newest

@@ -88,9 +88,9 @@ type entry struct {
 	LateAt   int64 `json:"u,omitempty"`
 	LastsAt  int64 `json:"t,omitempty"`
 	paging.Location
-	Pinned     bool `json:"n,omitempty"`
-	Registered bool `json:"r,omitempty"`
-	Replaced   bool `json:"q,omitempty"`
+	Pin        paging.Location `json:"n,omitzero"`
+	Registered bool            `json:"r,omitempty"`
+	Replaced   bool            `json:"q,omitempty"`
 	// Ended is set once it has gone or recovered, and EventOwed while it is still to get its event.
 	Ended     bool `json:"e,omitempty"`
 	EventOwed bool `json:"o,omitempty"`
@@ -101,7 +101,7 @@ type entry struct {
 func newEntry(claim Claim, kind paging.Kind, at time.Time) entry {
 	created := claim.Created.Unix()
 	e := entry{
-		Created: created, First: at.Unix(), Last: at.Unix(), Kind: kind, Location: claim.location(), Pinned: claim.Traits.Pinned,
+		Created: created, First: at.Unix(), Last: at.Unix(), Kind: kind, Location: claim.location(), Pin: claim.Traits.Pin,
 		Launched: claim.Launched.Unix() - created, LateAt: claim.LateAt.Unix() - created, LastsAt: paging.LastsAt(kind, claim.Timing).Unix() - created,
 		Registered: !claim.Registered.IsZero(),
 	}
@@ -120,7 +120,7 @@ func (e entry) failing(now time.Time) bool {
 
 func (e entry) claim(key string, reason v1alpha1.Reason, now time.Time) paging.Claim {
 	c := paging.Claim{
-		ID: key, Reason: reason, Kind: e.Kind, Location: e.Location, Pinned: e.Pinned, HasMachine: e.Wasted > 0, Registered: e.Registered, Gone: !e.failing(now), WasReplaced: e.Replaced,
+		ID: key, Reason: reason, Kind: e.Kind, Location: e.Location, Pin: e.Pin, HasMachine: e.Wasted > 0, Registered: e.Registered, Gone: !e.failing(now), WasReplaced: e.Replaced,
 		Launched: time.Unix(e.Created+e.Launched, 0), LateAt: time.Unix(e.Created+e.LateAt, 0), LastsAt: time.Unix(e.Created+e.LastsAt, 0),
 		FirstSeen: time.Unix(e.First, 0), LastSeen: time.Unix(e.Last, 0),
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/builds"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/paging"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/subject"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/diagnose"
@@ -57,7 +58,10 @@ func (i *incident) upgrade(stored storedLedger, catalog *diagnose.Catalog) {
 		i.ledger.Entries[key] = e
 	}
 
+	// What the claims are made from was not followed, and must not seem to change as they are heard of again.
 	status := &i.record.Status
+	stored.Pool.ChangedAt = status.FirstSeen.Time
+	stored.Pool.Note("", builds.Seen{Build: status.FirstFailed, At: status.FirstSeen.Time})
 	at := cmp.Or(status.WarnedAt, status.AcknowledgedAt)
 	if i.ledger.FindingAt = status.LastSeen.Time; at == nil {
 		return

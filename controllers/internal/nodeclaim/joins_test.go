@@ -31,7 +31,7 @@ func TestWhenARebootedClaimJoined(t *testing.T) {
 	} {
 		f := newFixture(t)
 		claim := &karpv1.NodeClaim{ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{karpv1.NodePoolLabelKey: "pool"}}}
-		claim.Status.Conditions = append(c.conditions, is("Launched", "True", "", 0), is("Registered", "True", "", 45))
+		claim.Status.Conditions = append([]status.Condition{is("Launched", "True", "", 0), is("Registered", "True", "", 45)}, c.conditions...)
 		s, err := f.source.Adapt(t.Context(), claim)
 		f.must(err)
 		if join, _ := JoinOf(claim); s.Phase != subject.Ready || !s.Since.Equal(at(c.since)) || join.Ready.IsZero() == c.isSample {

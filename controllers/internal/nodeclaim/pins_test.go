@@ -7,6 +7,7 @@ import (
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 	"sigs.k8s.io/yaml"
 
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/paging"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/subject"
 )
 
@@ -18,10 +19,10 @@ func TestACachedClaimHasTheOneZoneOrTypeThatItAllows(t *testing.T) {
 		labels       map[string]string
 		want         subject.Traits
 	}{
-		{zone + ", operator: In, values: [a]}, " + size + ", operator: In, values: [small, big]}", nil, subject.Traits{Zone: "a", Pinned: true}},
-		{size + ", operator: In, values: [big]}", nil, subject.Traits{InstanceType: "big", Pinned: true}},
+		{zone + ", operator: In, values: [a]}, " + size + ", operator: In, values: [small, big]}", nil, subject.Traits{Zone: "a", Pin: paging.Location{Zone: "a"}}},
+		{size + ", operator: In, values: [big]}", nil, subject.Traits{InstanceType: "big", Pin: paging.Location{InstanceType: "big"}}},
 		{zone + ", operator: NotIn, values: [a]}, {key: kubernetes.io/os, operator: In, values: [linux]}", nil, subject.Traits{}},
-		{zone + ", operator: In, values: [a]}", launched, subject.Traits{Zone: "a", InstanceType: "small", Pinned: true}},
+		{zone + ", operator: In, values: [a]}", launched, subject.Traits{Zone: "a", InstanceType: "small", Pin: paging.Location{Zone: "a"}}},
 		{zone + ", operator: In, values: [a, b]}", launched, subject.Traits{Zone: "a", InstanceType: "small"}},
 	} {
 		f := newFixture(t)

@@ -83,10 +83,10 @@ func (s *Source) Traits(ctx context.Context, adapted *subject.Subject) subject.T
 	traits := subject.Traits{Build: build, Zone: claim.Labels[corev1.LabelTopologyZone], InstanceType: claim.Labels[corev1.LabelInstanceTypeStable]}
 	// A claim gets those labels only when it is launched.
 	for _, pin := range pins(claim) {
-		if traits.Pinned = true; pin.Key == corev1.LabelTopologyZone {
-			traits.Zone = cmp.Or(traits.Zone, pin.Values[0])
+		if pin.Key == corev1.LabelTopologyZone {
+			traits.Zone, traits.Pin.Zone = cmp.Or(traits.Zone, pin.Values[0]), pin.Values[0]
 		} else {
-			traits.InstanceType = cmp.Or(traits.InstanceType, pin.Values[0])
+			traits.InstanceType, traits.Pin.InstanceType = cmp.Or(traits.InstanceType, pin.Values[0]), pin.Values[0]
 		}
 	}
 	return traits

@@ -25,23 +25,6 @@ const (
 	fewFailures = 2
 )
 
-// Location is where a claim runs, with a field empty when it is not known.
-// As a scope it is a zone, an instance type or, when both are empty, the whole pool.
-type Location struct {
-	Zone         string `json:"z,omitempty"`
-	InstanceType string `json:"y,omitempty"`
-}
-
-// Contains reports whether a location is within this scope.
-func (l Location) Contains(other Location) bool {
-	return cmp.Or(l.Zone, other.Zone) == other.Zone && cmp.Or(l.InstanceType, other.InstanceType) == other.InstanceType
-}
-
-// parts are a location's zone and its instance type as scopes, where they are known.
-func (l Location) parts() []Location {
-	return slices.DeleteFunc([]Location{{Zone: l.Zone}, {InstanceType: l.InstanceType}}, func(part Location) bool { return part == Location{} })
-}
-
 // Claim is a claim that has not joined.
 type Claim struct {
 	ID string
@@ -49,8 +32,10 @@ type Claim struct {
 	Reason v1alpha1.Reason
 	Kind   Kind
 	Location
-	// Pinned means that it could run nowhere else, and Registered that it has a node which is not ready.
-	Pinned, HasMachine, Registered bool
+	// Pin is the zone or instance type outside which it could not run.
+	Pin Location
+	// Registered means that it has a node which is not ready.
+	HasMachine, Registered bool
 	// LateAt is when its pool's usual time is up, and LastsAt when it can no longer be expected to recover.
 	Launched, LateAt, LastsAt time.Time
 	// FirstSeen and LastSeen are when it was seen failing. Gone means that it was deleted.
@@ -141,7 +126,7 @@ func (o Outage) unanswered(scope Outage) (open []Claim) {
 func (o Outage) Replaced(c Claim) bool {
 	return c.WasReplaced || c.Gone && o.Now.Sub(c.LastSeen) < Horizon && slices.ContainsFunc(o.Joins, func(j Join) bool {
 		after := j.Launched.Sub(c.LastSeen)
-		return !j.Ready.IsZero() && after >= -time.Second && after <= replacedWithin && (!c.Pinned || c.Contains(j.Location))
+		return !j.Ready.IsZero() && after >= -time.Second && after <= replacedWithin && c.Pin.Contains(j.Location)
 	})
 }
 

@@ -16,7 +16,9 @@ func TestUnheard(t *testing.T) {
 	misses := func(pinned bool) (claims []Claim) {
 		for at := 0; at <= 30; at += 3 {
 			claims = append(claims, gone(failing(1, Replaceable, at, at))...)
-			claims[len(claims)-1].Pinned = pinned
+			if pinned {
+				claims[len(claims)-1].Pin.Zone = "a"
+			}
 		}
 		return claims
 	}

@@ -27,13 +27,10 @@ func (o Outage) Stalled(p *Page, after time.Time) []Claim {
 	}) {
 		return nil
 	}
-	failing, shared := scopes{}, sharedBy(Locations(failed))
-	for _, c := range failed {
-		failing.add(c.Location)
-	}
+	locations := Locations(failed)
 	// A pool has many instance types, so one that has not failed shows that it works only if all failures are of one other.
 	for scope := range o.joined(func(j Join) bool { return j.Ready.After(p.Since) }) {
-		if !failing[scope] && ((scope.Zone != "" && failed[0].Zone != "") || (scope.InstanceType != "" && shared.InstanceType != "")) {
+		if !slices.ContainsFunc(locations, scope.Contains) && ((scope.Zone != "" && failed[0].Zone != "") || (scope.InstanceType != "" && sharedBy(locations).InstanceType != "")) {
 			return nil
 		}
 	}

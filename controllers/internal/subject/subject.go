@@ -73,8 +73,8 @@ type Traits struct {
 	Build        v1alpha1.Build
 	Zone         string
 	InstanceType string
-	// Pinned means that the subject allowed only one zone or only one instance type, so a node elsewhere cannot stand in for it.
-	Pinned bool
+	// Pin has the one zone or the one instance type that the subject allowed, so that a node elsewhere cannot stand in for it.
+	Pin paging.Location
 }
 
 // Source adapts one kind of object.

@@ -54,6 +54,10 @@ func (s *Subject) Timing() paging.Timing {
 	case s.Phase == Launching || s.Due.IsZero():
 		timing.LateAt = s.Launched.Add(DefaultStuckAfter)
 	}
+	// Its pods also waited while Karpenter was slow to launch it. A Machine's wait for its control plane is no fault.
+	if s.Ref.Kind == "NodeClaim" {
+		timing.LateAt = timing.LateAt.Add(-max(0, s.Launched.Sub(s.Created)-time.Minute))
+	}
 	if !s.Deadline.IsZero() {
 		timing.VerdictBy = s.VerdictBy()
 	}

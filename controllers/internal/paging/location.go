@@ -1,0 +1,78 @@
+package paging
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/times"
+)
+
+// Location is where a claim runs, with a field empty when it is not known.
+// As a scope it is a zone, an instance type or, when both are empty, the whole pool.
+type Location struct {
+	Zone         string `json:"z,omitempty"`
+	InstanceType string `json:"y,omitempty"`
+}
+
+// Contains reports whether a location is within this scope.
+func (l Location) Contains(other Location) bool {
+	return cmp.Or(l.Zone, other.Zone) == other.Zone && cmp.Or(l.InstanceType, other.InstanceType) == other.InstanceType
+}
+
+// parts are a location's zone and its instance type as scopes, where they are known.
+func (l Location) parts() []Location {
+	return slices.DeleteFunc([]Location{{Zone: l.Zone}, {InstanceType: l.InstanceType}}, func(part Location) bool { return part == Location{} })
+}
+
+// sharedBy is the zone and the instance type that all the locations have, as far as there is one.
+func sharedBy(locations []Location) (shared Location) {
+	for i, l := range locations {
+		if i == 0 {
+			shared = l
+		}
+		if l.Zone != shared.Zone {
+			shared.Zone = ""
+		}
+		if l.InstanceType != shared.InstanceType {
+			shared.InstanceType = ""
+		}
+	}
+	return shared
+}
+
+// Locations are those of the claims.
+func Locations(claims []Claim) (locations []Location) {
+	for _, c := range claims {
+		locations = append(locations, c.Location)
+	}
+	return locations
+}
+
+// scopes holds when the first and the last node became ready in each scope that had one.
+type scopes map[Location]struct{ first, last time.Time }
+
+func (s scopes) has(scope Location) bool { return !s[scope].last.IsZero() }
+
+func (s scopes) hasAll(parts []Location) bool {
+	return len(s) > 0 && !slices.ContainsFunc(parts, func(part Location) bool { return !s.has(part) })
+}
+
+// joined are the scopes of the ready nodes that count.
+func (o Outage) joined(counts func(Join) bool) scopes {
+	found := scopes{}
+	for _, j := range o.Joins {
+		for _, scope := range append(j.parts(), Location{}) {
+			if span := found[scope]; !j.Ready.IsZero() && counts(j) {
+				span.first, span.last = times.Earlier(cmp.Or(span.first, j.Ready), j.Ready), times.Later(span.last, j.Ready)
+				found[scope] = span
+			}
+		}
+	}
+	return found
+}
+
+// joinedBetween goes by the launch.
+func (o Outage) joinedBetween(from, to time.Time) scopes {
+	return o.joined(func(j Join) bool { return !j.Launched.Before(from) && !j.Launched.After(to) })
+}
