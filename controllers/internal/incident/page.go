@@ -2,10 +2,12 @@ package incident
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/builds"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/collect"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/paging"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/subject"
@@ -42,14 +44,17 @@ func (t *Tracker) page(o *outage, caughtUp bool) {
 	}
 
 	lead.summarize(o.Outage)
-	status, next := &lead.record.Status, &page{Page: o.NewPage(due), Why: why, Changed: lead.changedForLabel()}
-	next.At, next.Outage = next.At.Truncate(time.Second), t.sharedOutage(o, lead, next)
+	status, next := &lead.record.Status, &page{Why: why, Changed: lead.changedForLabel()}
 	if o.paged != nil {
-		was := o.paged.ledger.Page
-		next.Number, next.Locations, next.Scattered = was.Number+1, append(next.Locations, was.Locations...), next.Scattered || was.Scattered
-	} else if acknowledged := status.AcknowledgedAt; acknowledged != nil && !acknowledged.Time.Before(next.Since) {
+		next.Page, next.Number = o.paged.ledger.Page.Page, o.paged.ledger.Page.Number+1
+	}
+	next.Page = o.NewPage(due, next.Page)
+	next.Outage = t.sharedOutage(o, lead, next)
+	if acknowledged := status.AcknowledgedAt; o.paged == nil && acknowledged != nil && !acknowledged.Time.Before(next.Since) {
 		next.Silent, next.At = true, acknowledged.Time
 	}
+	// An image from before the outage says nothing of when it was replaced.
+	maps.DeleteFunc(t.pool(lead.record.Spec.Owner).ByType, func(_ string, last builds.Seen) bool { return last.At.Before(next.Since) })
 	for _, i := range o.incidents {
 		if i.ledger.Page = nil; i == lead || i.record.Status.Outage != "" {
 			i.record.Status.Outage = next.Outage

@@ -71,7 +71,7 @@ func (i *incident) upgrade(stored storedLedger, catalog *diagnose.Catalog) {
 	outage := paging.Outage{Claims: i.claims(at.Time), Joins: slices.Collect(maps.Values(stored.Pool.Joins)), Now: at.Time}
 	if slices.SortFunc(outage.Claims, paging.ByLaunch); len(outage.Claims) > 0 {
 		since, until := p.Since, p.Until
-		p.Page = outage.NewPage(outage.Claims)
+		p.Page = outage.NewPage(outage.Claims, paging.Page{})
 		p.Since, p.Until = since, until
 	}
 	p.At, p.Silent = at.Time, status.WarnedAt == nil

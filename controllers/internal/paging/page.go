@@ -44,12 +44,12 @@ func (o Outage) due(noJoins bool) []Claim {
 	return slices.CompactFunc(due, func(a, b Claim) bool { return a.ID == b.ID })
 }
 
-// NewPage is the page for claims that are due. It covers every location where claims fail now.
-func (o Outage) NewPage(due []Claim) Page {
-	p := Page{At: o.Now, Since: due[0].Launched, Established: due[len(due)/2].Launched}
+// NewPage is the page for claims that are due. It covers every location where claims fail now, and those of the page before.
+func (o Outage) NewPage(due []Claim, before Page) Page {
+	p := Page{At: o.Now.Truncate(time.Second), Since: due[0].Launched, Established: due[len(due)/2].Launched, Locations: before.Locations}
 	working := o.joinedBetween(p.Established, o.Now)
 	amongJoins := o.only(func(c Claim) bool { return !c.Launched.Before(p.Since) && c.Reason != "" && working.hasAll(c.parts()) })
-	p.Scattered = len(working) > 0 && 4*len(amongJoins.Claims) > len(due)
+	p.Scattered = before.Scattered || 4*len(amongJoins.Claims) > len(due)
 	p.Extend(due)
 	p.cover(o.only(func(c Claim) bool { return c.FailedOrLate() && c.LastSeen.After(p.Since) }).Claims)
 	return p
