@@ -3,9 +3,11 @@ package autobrake
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -139,4 +141,27 @@ func (p *pass) changes(ctx context.Context, state brake.State) (brake.Revisions,
 		}
 	}
 	return now, strings.Join(changed, " and ")
+}
+
+// brakeID tells a pool's brakes apart.
+func brakeID(state brake.State) string { return strconv.FormatInt(max(0, state.Since.Unix()), 10) }
+
+// canaryName is no longer than a name of Karpenter's may be, since a provider names the machine after it.
+// A brake that loses its State counts from 1 again, and gets another ManagedSince.
+func (p *pass) canaryName(in string, state brake.State, number int) string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%s/%d/%d", p.pool.UID, state.ManagedSince.Unix(), number))
+	return fmt.Sprintf("%s-canary%.3x", strings.TrimRight(fmt.Sprintf("%.44s", in), ".-"), sum)
+}
+
+// createCanary makes, in a pool, the last canary that a State records.
+func (p *pass) createCanary(ctx context.Context, in *karpv1.NodePool, state brake.State, options ...client.CreateOption) error {
+	var instanceTypes []string
+	if state.Canaries.Pinned {
+		instanceTypes = p.incidents.InstanceTypes
+	}
+	claim := brake.NewCanary(in, p.canaryName(in.Name, state, state.Canaries.Sent), brakeID(state), 2*p.Source.RegistrationTimeout, instanceTypes)
+	if err := p.cluster.Writer.Create(ctx, claim, append(options, brake.FieldManager)...); err != nil {
+		return fmt.Errorf("creating a canary: %w", err)
+	}
+	return nil
 }
