@@ -16,10 +16,10 @@ func (o Outage) Fixed(p *Page) bool {
 	}
 	// Once a node has joined where a claim failed, only later failures elsewhere can show that a part of the pool is still down.
 	paged := o.only(func(c Claim) bool { return c.Reason != "" && slices.Contains(p.Locations, c.Location) && !c.Launched.After(p.Last) }).Claims
-	left := paged
+	left, from := paged, p.Since
 	for _, c := range slices.Backward(paged) {
-		if joinedSince(c, c.Location) {
-			left = slices.DeleteFunc(slices.Clone(paged), func(other Claim) bool { return other.Launched.Sub(c.Launched) <= sameBurst })
+		if from = c.Launched; joinedSince(c, c.Location) {
+			left = slices.DeleteFunc(slices.Clone(paged), func(other Claim) bool { return other.Launched.Sub(from) <= sameBurst })
 			break
 		}
 	}
@@ -31,7 +31,7 @@ func (o Outage) Fixed(p *Page) bool {
 	// In a busy pool, a node of another type may only seem to be the replacement.
 	busy := len(o.joinedBetween(last.Launched, last.LastSeen.Add(-2*time.Second))) > 0
 	replaced := o.Replaced(last) && (changed || !busy || joinedSince(last, Location{InstanceType: last.InstanceType}))
-	if len(o.joinedBetween(paged[0].Launched, last.Launched)) > 0 {
+	if len(o.joinedBetween(from, last.Launched)) > 0 {
 		// Others worked meanwhile, so the fault is of one zone or type. A lone failure that was replaced does not show that it lasts.
 		return replaced && (changed || len(left) == 1)
 	}
