@@ -79,7 +79,7 @@ func (p *scenarioRun) recordBrakes() {
 		spans := pool.trace.Braked
 		switch was := len(spans) > 0 && spans[len(spans)-1].To == oracle.Never; {
 		case on && !was:
-			pool.trace.Braked = append(spans, oracle.Span{From: p.now, To: oracle.Never})
+			pool.trace.Braked = append(pool.trace.Braked, oracle.Span{From: p.now, To: oracle.Never})
 		case was && !on:
 			spans[len(spans)-1].To = p.now
 		}

@@ -72,11 +72,11 @@ func (v *Verdict) heardOf(h *history, s scope) {
 		if h.trace.awake(t) && slices.ContainsFunc(waits, late) {
 			waited, waitedLast = waited+step, true
 		}
-		// A replacement that is within the usual time may yet join, so nothing is owed for it until it has gone.
+		// A replacement within the usual time may yet join, as may a new pool's node that has just registered. Nothing is owed until it goes.
 		for _, w := range waits {
 			switch {
 			case waited < heardAfter+grace || !late(w):
-			case t >= w.claim.Created+usual:
+			case t >= w.claim.Created+usual && (h.learned(t) || !Span{w.claim.Registered, w.claim.Registered + assumedStart}.Holds(t)):
 				due = min(due, t)
 			case t+step >= w.claim.Gone:
 				due = min(due, t+grace)

@@ -13,6 +13,8 @@ const (
 	harmAllowed = 2 * time.Minute
 	// Until a few nodes have joined, a pool's usual time is assumed.
 	assumedUsual, joinsToLearn = 2 * time.Minute, 3
+	// Until then, a node that has registered has this long to become ready, since one with a GPU may need it.
+	assumedStart = 10 * time.Minute
 	// The fast path may page for two claims, or for three capacity misses, once the first is this old.
 	twoClaimsAfter, threeMissesAfter = 7 * time.Minute, 10 * time.Minute
 	// The alert's rule looks back this far, so a shorter gap in the gauge does not end the alert.
