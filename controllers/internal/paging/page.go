@@ -106,8 +106,10 @@ func (o Outage) coverage(p *Page, acknowledged time.Time) func(Claim) bool {
 	}
 	return func(c Claim) bool {
 		switch {
-		case p.Scattered || slices.Contains(p.Locations, c.Location) || (c.Location == Location{} && acknowledged.IsZero()):
+		case p.Scattered || slices.Contains(p.Locations, c.Location):
 			return true
+		case c.Location == Location{}:
+			return acknowledged.IsZero() || len(working) == 0
 		case len(working) == 0:
 			return inHand.Contains(c.Location)
 		case slices.ContainsFunc(shared.parts(), down):

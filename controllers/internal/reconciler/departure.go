@@ -22,7 +22,7 @@ const shortestWait = 30 * time.Second
 func (r *Reconciler) depart(ctx context.Context, key types.NamespacedName) {
 	state, now := r.stateOf(key), time.Now()
 	v := *cmp.Or(r.forget(key, false), verdict.Deleted())
-	if state == nil || state.reason != "" || now.Sub(state.claim.Created) < shortestWait {
+	if state == nil || state.reason != "" || state.canary || now.Sub(state.claim.Created) < shortestWait {
 		return
 	}
 	v.Finding.Outlook.Moving = false

@@ -23,6 +23,7 @@ import (
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/subject"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/trigger"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/verdict"
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/internal/brake"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/apis/v1alpha1"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/diagnose"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/evidence"
@@ -68,6 +69,8 @@ type subjectState struct {
 	// claim's traits are read once, since the objects that they come from move on.
 	claim incident.Claim
 	phase subject.Phase
+	// canary is set for a claim of the brake's, which no pod waits for.
+	canary bool
 	// written is our condition, kept to put it back when another writer drops it.
 	written *metav1.Condition
 	// adopted is the verdict that an earlier leader left, or nil.
@@ -200,6 +203,7 @@ func (r *Reconciler) stateOf(key types.NamespacedName) *subjectState {
 
 func (r *Reconciler) remember(ctx context.Context, key types.NamespacedName, s *subject.Subject) *subjectState {
 	state := &subjectState{claim: incident.ClaimOf(s, r.source.Traits(ctx, s)), phase: s.Phase}
+	_, state.canary = s.Object.GetLabels()[brake.CanaryLabel]
 	if s.Diagnosed != nil {
 		// An earlier release may have written it.
 		state.written = new(*s.Diagnosed)
