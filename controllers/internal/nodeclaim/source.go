@@ -3,6 +3,7 @@ package nodeclaim
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"time"
@@ -177,15 +178,17 @@ func (s *Source) place(claim *subject.Subject, conditions []metav1.Condition, po
 // SetCondition patches with an optimistic lock: a merge patch replaces
 // the whole list, and could otherwise undo Karpenter's Registered=True.
 func (s *Source) SetCondition(ctx context.Context, claim *subject.Subject, condition *metav1.Condition) error {
-	was := claimOf(claim)
-	next := was.DeepCopy()
+	next := claimOf(claim).DeepCopy()
 	next.Status.Conditions = slices.DeleteFunc(next.Status.Conditions, func(c status.Condition) bool {
 		return c.Type == v1alpha1.ConditionDiagnosed
 	})
 	if condition != nil {
 		next.Status.Conditions = append(next.Status.Conditions, status.Condition(*condition))
 	}
-	if err := s.Client.Status().Patch(ctx, next, client.MergeFromWithOptions(was, client.MergeFromWithOptimisticLock{})); err != nil {
+	// Finding the patch by comparing two claims would take longer than all the rest.
+	conditions, _ := json.Marshal(next.Status.Conditions) // No field can fail to encode.
+	patch := fmt.Appendf(nil, `{"metadata":{"resourceVersion":%q},"status":{"conditions":%s}}`, next.ResourceVersion, conditions)
+	if err := s.Client.Status().Patch(ctx, next, client.RawPatch(types.MergePatchType, patch)); err != nil {
 		return err
 	}
 	claim.Object = next

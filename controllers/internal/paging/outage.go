@@ -75,9 +75,13 @@ type Outage struct {
 	Now       time.Time
 }
 
-// only is the outage as some of its claims show it.
+// only is the outage as some of its claims show it. Most often that is all or none, which needs no copy.
 func (o Outage) only(keep func(Claim) bool) Outage {
-	o.Claims = slices.DeleteFunc(slices.Clone(o.Claims), func(c Claim) bool { return !keep(c) })
+	if !slices.ContainsFunc(o.Claims, keep) {
+		o.Claims = nil
+	} else if drop := func(c Claim) bool { return !keep(c) }; slices.ContainsFunc(o.Claims, drop) {
+		o.Claims = slices.DeleteFunc(slices.Clone(o.Claims), drop)
+	}
 	return o
 }
 

@@ -36,9 +36,11 @@ func (b *backlog) set(e *backlogEntry, waiting bool) {
 	*e = backlogEntry{waiting: waiting}
 }
 
+func (b *backlog) crowded() bool { return b.waiting.Load() > crowd }
+
 // delays reports whether a write that is no verdict should be left to a later review.
 func (b *backlog) delays(e *backlogEntry) bool {
-	if b.waiting.Load() <= crowd {
+	if !b.crowded() {
 		return false
 	}
 	if e.delayedSince.IsZero() {

@@ -54,7 +54,11 @@ func (r *Reconciler) publish(ctx context.Context, s *subject.Subject, state *sub
 			r.Metrics.TimeToDiagnosis.Observe(time.Since(s.Due).Seconds())
 		}
 		r.Metrics.Diagnoses.WithLabelValues(string(reason), subject.PoolLabel(s.Owner)).Inc()
-		logf.FromContext(ctx).Info("diagnosed", "reason", reason, "inferred", v.Basis != verdict.Own, "message", text)
+		log := logf.FromContext(ctx)
+		if v.Basis != verdict.Own && r.backlog.crowded() {
+			log = log.V(1)
+		}
+		log.Info("diagnosed", "reason", reason, "inferred", v.Basis != verdict.Own, "message", text)
 	}
 	state.reason, state.basis, state.record, state.eventOwed = reason, v.Basis, record.Name, failure.EventOwed
 

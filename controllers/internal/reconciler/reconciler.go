@@ -76,6 +76,8 @@ type subjectState struct {
 	// adopted is the verdict that an earlier leader left, or nil.
 	adopted *verdict.Verdict
 	backlog backlogEntry
+	// lookedAt is when the cluster's objects were last judged. In a crowd, that too gives way to writing verdicts.
+	lookedAt time.Time
 
 	// reason and basis are those of the last verdict, and record is the Diagnosis that its message names.
 	reason v1alpha1.Reason
@@ -138,7 +140,10 @@ func (r *Reconciler) reconcile(ctx context.Context, key types.NamespacedName) (t
 		wait := max(time.Until(s.Due), time.Millisecond)
 		return min(wait, cmp.Or(s.Recheck, wait)), r.clearCondition(ctx, s)
 	}
-	v := r.Scheduler.Verdict(s, r.source.Evidence(ctx, s))
+	v, known := r.Scheduler.Latest(s)
+	if !known || !r.backlog.crowded() || time.Since(state.lookedAt) > longestDelay {
+		v, state.lookedAt = r.Scheduler.Verdict(s, r.source.Evidence(ctx, s)), time.Now()
+	}
 	if wait := state.debounce(s, v); wait > 0 {
 		return wait, nil
 	}

@@ -110,6 +110,14 @@ func (s *Scheduler) Verdict(of *subject.Subject, cluster *evidence.Bundle) verdi
 	return e.published.Load().verdict
 }
 
+// Latest is the verdict on a subject for which Verdict last found nothing in the cluster's objects, and costs no look at them.
+func (s *Scheduler) Latest(of *subject.Subject) (_ verdict.Verdict, known bool) {
+	if e := s.entry(of.Ref.UID); e != nil && e.stuck {
+		return e.published.Load().verdict, true
+	}
+	return verdict.Verdict{}, false
+}
+
 // withoutMachine is the verdict in the phases where the cluster's objects are all the evidence.
 func withoutMachine(of *subject.Subject, finding diagnose.Finding, cluster *evidence.Bundle) verdict.Verdict {
 	// Karpenter tries another offering after a capacity miss. Cluster API tries the same one for ever.
