@@ -37,7 +37,9 @@ func (t *Tracker) Joined(ctx context.Context, claim Claim, ready time.Time, trai
 	defer t.mu.Unlock()
 	p := t.pool(claim.Owner)
 	p.Joins[entryKey(claim.UID)] = paging.Join{Location: claim.location(), Launched: claim.Launched, Registered: cmp.Or(claim.Registered, ready), Ready: ready}
-	p.Note(claim.Traits.InstanceType, claim.build())
+	if claim.Launched.After(p.remembersFrom()) {
+		p.Note(claim.Traits.InstanceType, claim.build())
+	}
 	for _, i := range p.ongoing {
 		if i.join(claim, ready) {
 			t.review(i, 0)

@@ -7,7 +7,8 @@ import (
 
 // Fixed reports whether nodes like those that a page is for have joined since the last of them failed.
 func (o Outage) Fixed(p *Page) bool {
-	if len(o.joined(func(j Join) bool { return !j.Launched.Before(p.Last) || !j.Ready.Before(p.Until) })) == 0 {
+	joined := o.joined(func(j Join) bool { return !j.Launched.Before(p.Last) || !j.Ready.Before(p.Until) })
+	if len(joined) == 0 {
 		return false
 	}
 	ready := o.joinedBetween(time.Time{}, o.Now)
@@ -15,30 +16,38 @@ func (o Outage) Fixed(p *Page) bool {
 		return !slices.ContainsFunc(in.parts(), func(part Location) bool { return !ready[part].last.After(c.LateAt) })
 	}
 	// Once a node has joined where a claim failed, only later failures elsewhere can show that a part of the pool is still down.
-	paged := o.only(func(c Claim) bool {
-		return c.Reason != "" && slices.Contains(p.Locations, c.Location) && !c.Launched.After(p.Last)
+	left := o.only(func(c Claim) bool {
+		return c.Reason != "" && c.Location != Location{} && slices.Contains(p.Locations, c.Location) && !c.Launched.After(p.Last)
 	}).Claims
-	left, from := paged, p.Since
-	for _, c := range slices.Backward(paged) {
+	like, from := slices.ContainsFunc(p.Locations, func(l Location) bool { return joined.hasAll(l.parts()) }), p.Since
+	for _, c := range slices.Backward(left) {
 		if from = c.Launched; joinedSince(c, c.Location) {
-			left = slices.DeleteFunc(slices.Clone(paged), func(other Claim) bool { return other.Launched.Sub(from) <= sameBurst })
+			like, left = true, slices.DeleteFunc(slices.Clone(left), func(other Claim) bool { return other.Launched.Sub(from) <= sameBurst })
 			break
 		}
 	}
-	if len(left) == 0 {
-		return true
-	}
 	// A change to the pool may take out the zone or type that failed.
-	last, changed := left[len(left)-1], o.ChangedAt.After(p.Last) && len(o.joinedBetween(o.ChangedAt, o.Now)) > 0
+	changed := o.ChangedAt.After(p.Last) && len(o.joinedBetween(o.ChangedAt, o.Now)) > 0
+	if len(left) == 0 {
+		return like || changed || len(p.Locations) == 0
+	}
 	// In a busy pool, a node of another type may only seem to be the replacement.
+	last := left[len(left)-1]
 	busy := len(o.joinedBetween(last.Launched, last.LastSeen.Add(-2*time.Second))) > 0
 	replaced := o.Replaced(last) && (changed || !busy || joinedSince(last, Location{InstanceType: last.InstanceType}))
-	if meanwhile := o.joinedBetween(from, last.Launched); len(meanwhile) > 0 {
-		// Others worked, so the fault was of one zone or type. Replacements end it if it was that of their type, or struck only once.
+	// A node that was held up until the fault ended is not one that worked.
+	if meanwhile := o.joined(func(j Join) bool {
+		return !j.Launched.Before(from) && !j.Launched.After(last.Launched) && j.Ready.Sub(j.Launched) <= last.LastsAt.Sub(last.Launched)
+	}); len(meanwhile) > 0 {
+		// The fault was of one zone or type. Replacements end it if it was that of their type, or struck only once.
 		ofType := Location{InstanceType: sharedBy(Locations(left)).InstanceType}
 		return replaced && (changed || len(left) == 1 || (!meanwhile.has(ofType) && joinedSince(last, ofType)))
 	}
-	// The whole pool may have been down, so any sign of life ends it, but for pods that can run nowhere else.
+	// The whole pool may have been down, so a like node or a node for every pod ends it, but for pods that can run nowhere else.
+	gaveUp := func(c Claim) bool {
+		next, _ := slices.BinarySearchFunc(left, c.LastSeen.Add(-time.Second), func(c Claim, at time.Time) int { return c.Launched.Compare(at) })
+		return (next == len(left) || left[next].Launched.Sub(c.LastSeen) > runBreaks) && !o.Replaced(c)
+	}
 	pinned := slices.ContainsFunc(left, func(c Claim) bool { return !joinedSince(c, c.Pin) })
-	return changed || (!pinned && (replaced || len(left) < len(paged)))
+	return changed || (!pinned && (like || (replaced && !slices.ContainsFunc(left, gaveUp))))
 }
