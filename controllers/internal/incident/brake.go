@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/paging"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/times"
@@ -87,13 +86,6 @@ func (t *Tracker) Summarize(ctx context.Context, owner v1alpha1.Owner) Summary {
 func (i *incident) brakeCouldHelp() bool {
 	relaunched := slices.ContainsFunc(i.claims(time.Now()), func(c paging.Claim) bool { return c.Kind != paging.Replaceable && !c.Registered })
 	return i.record.Spec.Owner.Kind == "NodePool" && relaunched && !i.braked() && !i.isDriftLoop() && i.confined == paging.Location{}
-}
-
-// tellBrake has the brake of a pool reconciled.
-func (t *Tracker) tellBrake(owner v1alpha1.Owner) {
-	if owner.Kind == "NodePool" {
-		t.PoolChanges.Add(client.ObjectKey{Name: owner.Name}, 0)
-	}
 }
 
 // SetBrake records a pool's brake in its ongoing incidents. A release is recorded only in those that had it on.

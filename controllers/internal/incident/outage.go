@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"time"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/paging"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/subject"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/times"
@@ -128,7 +130,9 @@ func (t *Tracker) advance(i *incident, settings *subject.Pool) {
 	for _, each := range o.incidents {
 		t.export(each, o, orphaned)
 	}
-	t.tellBrake(owner)
+	if owner.Kind == "NodePool" {
+		t.PoolChanges.Add(types.NamespacedName{Name: owner.Name}, 0)
+	}
 }
 
 // orphans reports whether the pool that failed is ignored, gone or recreated.

@@ -12,6 +12,12 @@ const stalledClaims = 3
 // Those that were launched before a time are left out.
 func (o Outage) Stalled(p *Page, after time.Time) []Claim {
 	last := o.Latest()
+	// A node that is late to be ready is among the claims, and has registered all the same.
+	for _, c := range o.Claims {
+		if c.Registered && c.Launched.After(last.Launched) {
+			last.Launched = c.Launched
+		}
+	}
 	failed := o.only(func(c Claim) bool {
 		// A claim that was made with it or later, and joined, shows that the pool can work.
 		overtaken := !last.Registered.Before(c.FirstSeen) || !last.Launched.Before(c.Launched.Add(-sameBurst))

@@ -5,16 +5,30 @@ import (
 	"time"
 
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/times"
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/apis/v1alpha1"
 )
 
 const (
 	// window is how long after it was last seen a failure counts in the table, beyond the policy's wait.
 	window = 30 * time.Minute
+	// MaxAfter is the longest wait that a Policy may ask for.
+	MaxAfter = time.Hour
 	// Horizon is the longest that any failure counts in the table.
 	Horizon = window + MaxAfter
 	// staleAfter is when failures that have stopped no longer meet a row.
 	staleAfter = 15 * time.Minute
 )
+
+// Policy is what an operator has tuned. Its zero value is the default.
+type Policy struct {
+	// After, if set, replaces the wait of every row.
+	After time.Duration
+	// Never lists the reasons that page nobody.
+	Never []v1alpha1.Reason
+}
+
+// Mutes is whether a reason never pages.
+func (p Policy) Mutes(reason v1alpha1.Reason) bool { return slices.Contains(p.Never, reason) }
 
 // row is met by a run: claims that failed together, or one after another.
 type row struct {

@@ -57,8 +57,9 @@ func TestLeadersThatCrashShareOneHourlyLimit(t *testing.T) {
 		"the ConfigMap works": {func(context.Context, string) error { return nil }, 20},
 		"it is forbidden":     {func(context.Context, string) error { return errForbidden }, 10},
 		"it can only be read": {onWrites(errForbidden), 10},
-		"replies are lost":    {onWrites(errReplyLost), 10},
 		"it hangs":            {func(ctx context.Context, _ string) error { <-ctx.Done(); return ctx.Err() }, 10},
+		// Bookings that the ration then refused may be stored, and the next leader counts them.
+		"replies are lost": {onWrites(errReplyLost), 6},
 	} {
 		t.Run(name, func(t *testing.T) {
 			simulate(t, hourlyLimit(20), func(r *rig) {
