@@ -96,8 +96,8 @@ func recordSpans(parent *lenientyaml.Node, end int) []recordSpan {
 
 // recordKeys are the keys at the top of a Diagnosis, and those of its status, which may stand alone.
 var recordKeys = strings.Fields(`apiversion kind metadata spec status name namespace labels annotations events
-	acknowledgedat brake changed claims closedat evidence finding firstfailed firstseen instancetypes joinedagain lastjoined
-	lastseen latestclaims ledger machinetimewasted state warnedat zones`)
+	acknowledgedat acknowledgedby brake changed claims closedat evidence finding firstfailed firstseen instancetypes joinedagain lastjoined
+	lastseen latercause latestclaims ledger machinetimewasted outage state warnedat zones`)
 
 // isRecord knows a Diagnosis by its kind or, in a fragment, by fields that nothing else has. A reference to one has no spec.
 func isRecord(document *lenientyaml.Node) bool {
