@@ -50,7 +50,7 @@ func TestAClaimThatRegistersDuringItsDeleteStays(t *testing.T) {
 			answers <- send()
 		})
 		brake()
-		s.awaitBraked()
+		// The node that joins releases the controller's brake, so the other claims may stay.
 		s.await("the delete", func() bool { return len(answers) > 0 })
 		if code := <-answers; code != http.StatusConflict {
 			s.t.Errorf("the API server answered the delete with %d, want a conflict", code)

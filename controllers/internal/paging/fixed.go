@@ -37,7 +37,8 @@ func (o Outage) Fixed(p *Page) bool {
 	replaced := o.Replaced(last) && (changed || !busy || joinedSince(last, Location{InstanceType: last.InstanceType}))
 	// A node that was held up until the fault ended is not one that worked.
 	if meanwhile := o.joined(func(j Join) bool {
-		return !j.Launched.Before(from) && !j.Launched.After(last.Launched) && j.Ready.Sub(j.Launched) <= last.LastsAt.Sub(last.Launched)
+		heldUp := j.Ready.After(last.Launched) && j.Ready.Sub(j.Launched) > last.LastsAt.Sub(last.Launched)
+		return !j.Launched.Before(from) && !j.Launched.After(last.Launched) && !heldUp
 	}); len(meanwhile) > 0 {
 		// The fault was of one zone or type. Replacements end it if it was that of their type, or struck only once.
 		ofType := Location{InstanceType: sharedBy(Locations(left)).InstanceType}
