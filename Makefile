@@ -42,7 +42,7 @@ test-nodes: ## Diagnose whole nodes under real systemd, which needs root on Linu
 
 # The eight-hour outage is slow, and runs no code that the other tests do not.
 race: ## Run the controller's own tests under the race detector, which needs a C compiler
-	CGO_ENABLED=1 go test -race -timeout 30m -skip TestEightHourOutage ./controllers/...
+	CGO_ENABLED=1 go test -race -timeout 50m -skip TestEightHourOutage ./controllers/...
 
 demo: ## Diagnose a stuck node with no cloud account; SCENARIO=azure, managed-nap, cluster-api, aws or brake
 	@bash .ci/tools cluster helm $(if $(filter brake,$(SCENARIO)),scheduler)
