@@ -75,10 +75,10 @@ func (p *pass) undoStrayHolds(ctx context.Context, state brake.State, holds int)
 	return p.release(ctx, brake.Release{At: cmp.Or(state.Release.At, brake.Now()), Why: state.Release.Why, Keep: state.Release.Keep})
 }
 
-// outageIsOver is whether the outage in which a person released the brake has ended.
+// outageIsOver is whether the outage in which a person released the brake has ended. An incident that has not paged may stay open long after.
 func (p *pass) outageIsOver(releasedAt time.Time) bool {
-	opened := p.incidents.OpenedAt
-	return p.caughtUp() && (opened.IsZero() || (opened.After(releasedAt) && p.incidents.LastJoin.After(releasedAt)))
+	s := p.incidents
+	return p.caughtUp() && (s.OpenedAt.IsZero() || s.LastJoin.After(releasedAt) && (s.OpenedAt.After(releasedAt) || !s.Paged && !s.Failing))
 }
 
 func (p *pass) release(ctx context.Context, release brake.Release) error {

@@ -23,8 +23,8 @@ type Summary struct {
 	InstanceTypes []string
 	// Final are the causes from which a machine cannot recover.
 	Final []v1alpha1.Reason
-	// Failing means that claims are late or have failed, and that no node has joined since.
-	Failing bool
+	// Failing means that claims are late or have failed, and that no node has joined since. Paged means that the outage has its page.
+	Failing, Paged bool
 	// Brake is the latest that the incidents record, or nil.
 	Brake *v1alpha1.Brake
 	// Outage is nil unless it calls for the brake.
@@ -47,7 +47,7 @@ func (t *Tracker) Summarize(ctx context.Context, owner v1alpha1.Owner) Summary {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	o := t.pool(owner).outage(owner, false)
-	s := Summary{Failing: o.Failing(), LastJoin: o.Latest().Registered}
+	s := Summary{Failing: o.Failing(), Paged: o.paged != nil, LastJoin: o.Latest().Registered}
 	if t.loaded {
 		s.KnownSince = t.startedAt
 	}

@@ -149,6 +149,8 @@ func TestARandomMixOfOutagesPeopleAndFaultsLeavesNoBrake(t *testing.T) {
 	for seed := range *seeds {
 		braking(t, fmt.Sprint(seed), func(p *provisioner) {
 			m := &mix{rig: p.rig, random: rand.New(rand.NewPCG(uint64(seed), 12))}
+			// The order of the controller's calls varies, and must not change the steps.
+			calls := &mix{random: rand.New(rand.NewPCG(uint64(seed), 13))}
 			p.mu.Lock()
 			p.lag = time.Duration(seed%3) * 700 * time.Millisecond
 			p.mu.Unlock()
@@ -156,8 +158,8 @@ func TestARandomMixOfOutagesPeopleAndFaultsLeavesNoBrake(t *testing.T) {
 			p.holdAsUser(p.pods[0].claim)
 			p.untilBraked(4 * time.Minute)
 			flaky := func(context.Context, string, runtime.Object) error {
-				if m.roll(100) < 5*(seed%4) {
-					return []error{errReplyLost, errForbidden, context.DeadlineExceeded}[m.roll(3)]
+				if calls.roll(100) < 5*(seed%4) {
+					return []error{errReplyLost, errForbidden, context.DeadlineExceeded}[calls.roll(3)]
 				}
 				return nil
 			}
@@ -191,8 +193,8 @@ func TestARandomMixOfOutagesPeopleAndFaultsLeavesNoBrake(t *testing.T) {
 			p.nowBoots(joins)
 			p.setOnPool(v1alpha1.AnnotationAutoBrake, "true")
 			p.run(50 * time.Minute)
-			// Only a node that joins ends an outage.
-			p.addPods(1, pod{})
+			// Only a node like the failed ones ends an outage, and these take every zone and type.
+			p.addPods(6, pod{})
 			p.run(50 * time.Minute)
 			p.wantNothingLeft()
 			if !p.allBound() || p.alerting() {
@@ -200,6 +202,25 @@ func TestARandomMixOfOutagesPeopleAndFaultsLeavesNoBrake(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAReleaseByHandDoesNotOutliveItsOutage(t *testing.T) {
+	simulate(t, withBrake, func(r *rig) {
+		p := r.twoPools()
+		p.withNodes(2, pod{})
+		// No node of this type joins again, so its incident stays open.
+		p.nowBoots(boot{machine: refused})
+		p.addPods(1, pod{instanceType: "rare"})
+		p.run(10 * time.Minute)
+		p.pods = p.pods[:2]
+		p.brakeByHand()
+		p.run(time.Minute)
+		p.releaseByHand()
+		p.nowBoots(joins)
+		p.run(time.Hour)
+		p.breakPool()
+		p.untilBraked(5 * time.Minute)
+	})
 }
 
 func TestABrakeThatLosesItsStateTellsOfItsNextCanaries(t *testing.T) {

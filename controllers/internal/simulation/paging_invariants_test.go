@@ -165,6 +165,27 @@ func TestNobodyIsPaged(t *testing.T) {
 	})
 }
 
+func TestTheNextNodeAfterItsPodsHaveGoneEndsAnOutage(t *testing.T) {
+	for _, c := range []struct {
+		name string
+		next order
+		ends bool
+	}{
+		{"its zone and its type have failed, though not together", at("zone-0", "type-1"), true},
+		{"but not if its type never failed", at("zone-0", "other"), false},
+		{"but not if its zone never failed", at("other", "type-1"), false},
+	} {
+		variant(t, c.name, func(r *rig) {
+			r.fail(3, spread(refused))
+			r.wait(time.Hour)
+			r.healthy(c.next)
+			if r.wait(16 * time.Minute); len(r.pages()) != 1 || r.alerting() == c.ends {
+				r.t.Error(r.pagesSoFar())
+			}
+		})
+	}
+}
+
 func TestClaimsThatAreDeletedBeforeTheyAreLatePage(t *testing.T) {
 	simulate(t, defaults, func(r *rig) {
 		d := &demand{rig: r}
