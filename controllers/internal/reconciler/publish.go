@@ -46,7 +46,6 @@ func (r *Reconciler) publish(ctx context.Context, s *subject.Subject, state *sub
 	if record.Imminent {
 		return soon, nil
 	}
-	r.backlog.set(&state.backlog, false)
 	message.Changed, message.Diagnosis = record.Changed, record.Name
 	text := state.word(v, message)
 	if isNew {
@@ -61,6 +60,11 @@ func (r *Reconciler) publish(ctx context.Context, s *subject.Subject, state *sub
 		log.Info("diagnosed", "reason", reason, "inferred", v.Basis != verdict.Own, "message", text)
 	}
 	state.reason, state.basis, state.record, state.eventOwed = reason, v.Basis, record.Name, failure.EventOwed
+	// Going to the back of the queue lets the whole crowd be counted first, so that its page does not wait for its conditions.
+	if isNew && v.Basis != verdict.Own && r.backlog.crowded() {
+		return soon, nil
+	}
+	r.backlog.set(&state.backlog, false)
 
 	if state.eventOwed {
 		warning := !v.Quiet() && !s.Paging.Mutes(reason)

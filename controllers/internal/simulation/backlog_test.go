@@ -40,6 +40,30 @@ func TestInALargeOutageVerdictsAreWrittenFirstAndEachClaimStillGetsItsEvent(t *t
 	})
 }
 
+func TestALargeOutageIsCountedAndPagesWhileItsConditionsAreStillBeingWritten(t *testing.T) {
+	simulate(t, defaults, func(r *rig) {
+		const claims = 600
+		names := r.launchMany(claims, spread(noEgress))
+		r.wait(2*time.Minute + 2*time.Second)
+		// From here on, the API server takes five writes a second.
+		turn := make(chan struct{}, 1)
+		r.setFault(func(_ context.Context, _ string, object runtime.Object) error {
+			if _, isClaim := object.(*karpv1.NodeClaim); isClaim {
+				turn <- struct{}{}
+				time.Sleep(200 * time.Millisecond)
+				<-turn
+			}
+			return nil
+		})
+		r.wait(commandTime + 20*time.Second)
+		if counted := r.onlyRecord().Claims; counted != claims || !r.alerting() {
+			t.Errorf("%d claims are counted, and the alert fires: %v", counted, r.alerting())
+		}
+		r.wait(3 * time.Minute)
+		r.wantReason(v1alpha1.ReasonOutboundConnectivityFailed, names...)
+	})
+}
+
 func TestACrowdThatGetsNoVerdictHoldsUpNoWriteForLong(t *testing.T) {
 	simulate(t, defaults, func(r *rig) {
 		crowd := r.launchMany(250, in("unknown", machine{}))
