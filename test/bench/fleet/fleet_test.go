@@ -51,6 +51,8 @@ var causes = []cause{
 func BenchmarkOutage(b *testing.B) {
 	binary, err := world.Build(b.Context(), b.TempDir())
 	must(b, err)
+	// A real control plane has cores of its own. This one takes less of ours if it collects garbage less often. The controller does not inherit it.
+	b.Setenv("GOGC", "300")
 	for _, size := range []struct{ claims, stuck int }{{1, 1}, {500, 100}, {5000, 1000}, {20000, 10000}} {
 		b.Run(fmt.Sprintf("claims=%d", size.claims), func(b *testing.B) {
 			for b.Loop() {
@@ -94,7 +96,10 @@ func measureClaims(b *testing.B, binary string, claims, stuck int) {
 		providerID := w.Azure.Add(azureemulator.VM{Name: stuckName(i), Node: trees[i%len(trees)]})
 		return launch(ctx, w.Client, made[i], providerID, "", due.Add(-stuckAfter))
 	})
-	measure(b, w, nodeClaimList, stuck, due)
+	took := measure(b, w, nodeClaimList, stuck, due)
+	floor := commandTime + bareWrites(b, w, stuck)
+	b.ReportMetric(floor.Seconds(), "s-floor")
+	b.ReportMetric(took.Seconds()/floor.Seconds(), "x-floor")
 }
 
 func measureMachines(b *testing.B, binary string, machines, stuck int) {
@@ -128,8 +133,8 @@ func brokenNodes(b *testing.B, w *world.World) (trees []*nodetree.Tree) {
 	return trees
 }
 
-// measure starts the controller, and reports what it takes to give each stuck object its verdict.
-func measure(b *testing.B, w *world.World, list schema.GroupVersionResource, stuck int, due time.Time) {
+// measure starts the controller, and reports what it takes to give each stuck object its verdict. It returns the time.
+func measure(b *testing.B, w *world.World, list schema.GroupVersionResource, stuck int, due time.Time) time.Duration {
 	want := map[string]v1alpha1.Reason{}
 	for i := range stuck {
 		want[stuckName(i)] = causes[i%len(causes)].reason
@@ -140,6 +145,7 @@ func measure(b *testing.B, w *world.World, list schema.GroupVersionResource, stu
 	// Left to itself, the controller would learn the wait from the healthy objects, and when the others fall due would not be known.
 	doctor, err := w.StartDoctor(b.Context(), "--stuck-after="+stuckAfter.String())
 	must(b, err)
+	defer doctor.Kill()
 	if late := time.Since(due); late > 0 {
 		b.Logf("the controller was ready %v after the claims fell due, which counts against it", late)
 	}
@@ -147,8 +153,15 @@ func measure(b *testing.B, w *world.World, list schema.GroupVersionResource, stu
 	time.Sleep(time.Until(due))
 	before := readUsage(b, w, doctor)
 
+	var counting errgroup.Group
+	var counted time.Time
+	counting.Go(func() (err error) {
+		counted, err = awaitCounted(b.Context(), w, stuck)
+		return err
+	})
 	got := awaitVerdicts(b, changes, want)
 	took := time.Since(due)
+	must(b, counting.Wait())
 	used := readUsage(b, w, doctor)
 	b.ReportMetric(used.controller-before.controller, "controller-cpu-s")
 	b.ReportMetric(used.apiServer-before.apiServer, "apiserver-cpu-s")
@@ -166,7 +179,7 @@ func measure(b *testing.B, w *world.World, list schema.GroupVersionResource, stu
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(float64(got.right), "right")
 	b.ReportMetric(took.Seconds(), "s-to-last-verdict")
-	b.ReportMetric(took.Seconds()/commandTime.Seconds(), "x-command")
+	b.ReportMetric(counted.Sub(due).Seconds(), "s-to-all-counted")
 	b.ReportMetric(float64(w.Azure.Commands("")), "commands")
 	b.ReportMetric(float64(healthyCalls), "healthy-calls")
 	if peak, known := peakMiB(doctor.PID()); known {
@@ -177,6 +190,7 @@ func measure(b *testing.B, w *world.World, list schema.GroupVersionResource, stu
 			b.Errorf("it took %.0f MiB, and the chart's limit is %s", peak, text)
 		}
 	}
+	return took
 }
 
 func inParallel(b *testing.B, n int, do func(i int) error) {

@@ -2,6 +2,7 @@ package fleet
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"io"
 	"slices"
@@ -27,7 +28,7 @@ const patience = 15 * time.Minute
 
 func api(b *testing.B, w *world.World) rest.Interface {
 	config := rest.CopyConfig(w.Config)
-	config.Timeout = patience
+	config.Timeout, config.QPS = patience, -1
 	c, err := discovery.NewDiscoveryClientForConfig(config)
 	must(b, err)
 	return c.RESTClient()
@@ -85,6 +86,27 @@ func awaitVerdicts(b *testing.B, changes io.Reader, want map[string]v1alpha1.Rea
 		delete(want, name)
 	}
 	return got
+}
+
+// awaitCounted returns when the stored Diagnoses count each stuck object under a right cause.
+func awaitCounted(ctx context.Context, w *world.World, stuck int) (time.Time, error) {
+	time.Sleep(commandTime)
+	err := world.Await(ctx, "Diagnoses that count all stuck objects", func() (bool, error) {
+		var records v1alpha1.DiagnosisList
+		err := w.Client.List(ctx, &records)
+		left := stuck
+		for _, record := range records.Items {
+			if slices.ContainsFunc(causes, func(c cause) bool { return c.reason == record.Spec.Reason }) {
+				left -= int(record.Status.Claims)
+			}
+		}
+		if left != 0 {
+			// A list takes from the cores that are measured.
+			time.Sleep(time.Second)
+		}
+		return left == 0, err
+	})
+	return time.Now(), err
 }
 
 // awaitEvents waits for the Normal events that come after the verdicts. The Warning of a fault that may heal comes minutes later.
