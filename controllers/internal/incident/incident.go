@@ -46,19 +46,23 @@ type incident struct {
 	reviewed bool
 }
 
-func open(failure Failure, namespace string) *incident {
-	opened := failure.At.Truncate(time.Second)
-	owner, reason := failure.Owner, failure.Finding.Reason
-	sum := sha256.Sum256(fmt.Appendf(nil, "%s/%s/%d", subject.OwnerKey(owner), owner.UID, opened.Unix()))
-	prefix := strings.TrimRight(owner.Name[:min(len(owner.Name), 40)], ".-")
-	return &incident{
-		ledger: ledger{Entries: map[string]entry{}}, openedAt: time.Now(),
-		record: &v1alpha1.Diagnosis{
-			ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: fmt.Sprintf("%s-%.100s-%x", prefix, strings.ToLower(string(reason)), sum[:3])},
-			Spec:       v1alpha1.DiagnosisSpec{Owner: owner, Reason: reason, OpenedAt: metav1.NewTime(opened)},
-			Status:     v1alpha1.DiagnosisStatus{State: v1alpha1.StateOngoing, FirstSeen: *seconds(failure.Created)},
-		},
-	}
+func (t *Tracker) open(owner v1alpha1.Owner, reason v1alpha1.Reason, at time.Time) *incident {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%s/%s/%d", subject.OwnerKey(owner), owner.UID, at.Unix()))
+	name := fmt.Sprintf("%s-%.100s-%x", shortName(owner), strings.ToLower(string(reason)), sum[:3])
+	i := &incident{ledger: ledger{Entries: map[string]entry{}}, openedAt: time.Now(), record: &v1alpha1.Diagnosis{
+		ObjectMeta: metav1.ObjectMeta{Namespace: cmp.Or(owner.Namespace, t.options.Namespace), Name: name},
+		Spec:       v1alpha1.DiagnosisSpec{Owner: owner, Reason: reason, OpenedAt: *seconds(at)},
+		Status:     v1alpha1.DiagnosisStatus{State: v1alpha1.StateOngoing, FirstSeen: *seconds(at)},
+	}}
+	p := t.pool(owner)
+	p.ongoing, t.incidents[i.key()] = append(p.ongoing, i), i
+	t.review(i, 0)
+	return i
+}
+
+// shortName leaves room for more in a name or a label's value.
+func shortName(owner v1alpha1.Owner) string {
+	return strings.TrimRight(fmt.Sprintf("%.40s", owner.Name), ".-")
 }
 
 // startFrom makes a failure the one whose finding is kept, and whose build is compared with that of the last node to join.

@@ -121,11 +121,7 @@ func (t *Tracker) advance(i *incident, settings *subject.Pool) {
 	i.ledger.prune(unanswered, o.Now)
 	// An incident whose cause came late is over as it opens, and must first count all its claims.
 	if state := o.state(i, orphaned, unanswered); state != v1alpha1.StateOngoing && caughtUp && o.Now.Sub(i.openedAt) >= gather {
-		for _, each := range o.incidents {
-			if each == i || o.paged != nil {
-				t.close(each, state, o.paged == nil || each == o.paged)
-			}
-		}
+		t.end(o, i, state, unanswered)
 	}
 	for _, each := range o.incidents {
 		t.export(each, o, orphaned)
@@ -170,6 +166,33 @@ func (o *outage) state(i *incident, orphaned bool, unanswered map[string]bool) v
 		return v1alpha1.StateResolved
 	default:
 		return v1alpha1.StateOngoing
+	}
+}
+
+// end closes an incident, and with one that has paged all others. Unanswered claims that the page did not cover begin the next outage.
+func (t *Tracker) end(o *outage, i *incident, state v1alpha1.State, unanswered map[string]bool) {
+	if o.paged == nil {
+		t.close(i, state, true)
+		return
+	}
+	covered := o.paged.ledger.Page.Locations
+	for _, each := range o.incidents {
+		left := maps.Clone(each.ledger.Entries)
+		maps.DeleteFunc(left, func(key string, e entry) bool {
+			return state != v1alpha1.StateResolved || !unanswered[key] || slices.Contains(covered, e.Location)
+		})
+		if each != o.paged && len(left) > 0 && len(left) == len(each.ledger.Entries) {
+			continue
+		}
+		if t.close(each, state, each == o.paged); len(left) == 0 {
+			continue
+		}
+		next := t.open(each.record.Spec.Owner, each.record.Spec.Reason, o.Now)
+		next.record.Status.Finding = each.record.Status.Finding
+		for key, e := range left {
+			each.tally(e, -1)
+			next.add(key, e)
+		}
 	}
 }
 

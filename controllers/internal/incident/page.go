@@ -1,10 +1,8 @@
 package incident
 
 import (
-	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/builds"
@@ -152,5 +150,5 @@ func (t *Tracker) sharedOutage(o *outage, lead *incident, next *page) string {
 
 // outageName is valid as a label's value.
 func outageName(first v1alpha1.Owner, since time.Time) string {
-	return fmt.Sprintf("%s-%s", strings.TrimRight(fmt.Sprintf("%.40s", first.Name), ".-"), since.UTC().Format("20060102-150405"))
+	return shortName(first) + since.UTC().Format("-20060102-150405")
 }

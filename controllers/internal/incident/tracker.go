@@ -3,7 +3,6 @@
 package incident
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -157,9 +156,7 @@ func (t *Tracker) Failed(ctx context.Context, failure Failure) Record {
 	p.Note(failure.Traits.InstanceType, failure.build())
 	i := p.find(failure.Owner, reason)
 	if i == nil {
-		i = open(failure, cmp.Or(failure.Owner.Namespace, t.options.Namespace))
-		p.ongoing, t.incidents[i.key()] = append(p.ongoing, i), i
-		t.review(i, 0)
+		i = t.open(failure.Owner, reason, failure.At)
 	}
 	// The record shows the failures at hand, and not those of yesterday or from before a fix.
 	lastSeen, changed := i.record.Status.LastSeen, p.ChangedAt.After(i.ledger.FindingAt) && !failure.Launched.Before(p.ChangedAt)

@@ -1,6 +1,7 @@
 package paging
 
 import (
+	"maps"
 	"slices"
 	"time"
 )
@@ -8,7 +9,7 @@ import (
 // Fixed reports whether nodes like those that a page is for have joined since the last of them failed.
 func (o Outage) Fixed(p *Page) bool {
 	joined := o.joined(func(j Join) bool { return !j.Launched.Before(p.Last) || !j.Ready.Before(p.Until) })
-	if len(joined) == 0 {
+	if len(joined) == 0 || o.retrying() {
 		return false
 	}
 	ready := o.joinedBetween(time.Time{}, o.Now)
@@ -51,4 +52,11 @@ func (o Outage) Fixed(p *Page) bool {
 	}
 	pinned := slices.ContainsFunc(left, func(c Claim) bool { return !joinedSince(c, c.Pin) })
 	return changed || (!pinned && (like || (replaced && !slices.ContainsFunc(left, gaveUp))))
+}
+
+// retrying reports whether a claim is on its way in a zone or type that has had no join since its last failure.
+func (o Outage) retrying() bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(o.byScope())), func(scope Outage) bool {
+		return slices.ContainsFunc(scope.Claims, func(c Claim) bool { return c.Reason == "" }) && len(o.unanswered(scope)) > 0
+	})
 }

@@ -186,6 +186,71 @@ func TestTheNextNodeAfterItsPodsHaveGoneEndsAnOutage(t *testing.T) {
 	}
 }
 
+// steadily asks for one healthy node at each step.
+func (d *demand) steadily(o order, from, to, step time.Duration) {
+	for ; from < to; from += step {
+		d.want(o, from, from+time.Minute, joinsAsUsual)
+	}
+}
+
+func TestTheEndOfAnOutageForgetsNoOtherWait(t *testing.T) {
+	// The first zone's last doomed claim goes at 81 minutes.
+	healsAt80 := func(r *rig) *demand {
+		d := &demand{rig: r}
+		d.steadily(at("zone-0", "cpu"), 0, 3*time.Hour, 8*time.Minute)
+		d.want(at("zone-1", "cpu"), 20*time.Minute, 80*time.Minute, failsWith(refused))
+		d.steadily(at("zone-1", "cpu"), 81*time.Minute, 3*time.Hour, 17*time.Minute)
+		return d
+	}
+	for name, m := range map[string]machine{"the same": refused, "another": unauthorized} {
+		for _, from := range []time.Duration{78 * time.Minute, 84 * time.Minute} {
+			variant(t, fmt.Sprint("a second zone dies at ", from, " of ", name, " cause"), func(r *rig) {
+				d := healsAt80(r)
+				defer d.Wait()
+				d.want(at("zone-2", "cpu"), from, 3*time.Hour, failsWith(m))
+				r.until(97 * time.Minute)
+				r.crash(time.Second)
+				if r.until(from + 24*time.Minute); len(r.pages()) != 2 || !r.alerting() {
+					r.t.Error(r.pagesSoFar())
+				}
+			})
+		}
+		variant(t, "an hourly job meets a second dead zone, of "+name+" cause", func(r *rig) {
+			d := healsAt80(r)
+			defer d.Wait()
+			for _, from := range []time.Duration{58 * time.Minute, 118 * time.Minute} {
+				d.want(at("zone-2", "cpu"), from, from+time.Minute, failsWith(m))
+			}
+			r.until(110 * time.Minute)
+			r.wantTold(v1alpha1.EventIncidentResolved, 1)
+			r.crash(time.Second)
+			if r.until(129 * time.Minute); len(r.pages()) != 2 || !r.alerting() {
+				r.t.Error(r.pagesSoFar())
+			}
+			counted := int32(0)
+			for _, record := range r.records() {
+				counted += record.Status.Claims
+			}
+			if counted != 4+2 {
+				r.t.Errorf("%d claims are counted", counted)
+			}
+		})
+	}
+	variant(t, "a zone that has had no join is being tried again", func(r *rig) {
+		d := &demand{rig: r}
+		defer d.Wait()
+		for _, zone := range []string{"zone-0", "zone-1"} {
+			d.want(at(zone, "cpu"), 0, 40*time.Minute, failsWith(refused))
+			d.steadily(at(zone, "cpu"), 46*time.Minute, 3*time.Hour, 13*time.Minute)
+		}
+		for hour := range time.Duration(3) {
+			d.want(at("zone-2", "cpu"), hour*time.Hour, hour*time.Hour+time.Minute, failsWith(refused))
+		}
+		r.until(3 * time.Hour)
+		r.wantOnePage(v1alpha1.ReasonAPIServerUnreachable, 7*time.Minute, 8*time.Minute)
+	})
+}
+
 func TestClaimsThatAreDeletedBeforeTheyAreLatePage(t *testing.T) {
 	simulate(t, defaults, func(r *rig) {
 		d := &demand{rig: r}
