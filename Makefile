@@ -40,9 +40,8 @@ test-nodes: ## Diagnose whole nodes under real systemd, which needs root on Linu
 	else echo "test/nodes needs root on Linux, and will be skipped."; fi
 	go test -count=1 -timeout 20m -v ./test/nodes
 
-# The eight-hour outage is slow, and runs no code that the other tests do not.
 race: ## Run the controller's own tests under the race detector, which needs a C compiler
-	CGO_ENABLED=1 go test -race -timeout 50m -skip TestEightHourOutage ./controllers/...
+	CGO_ENABLED=1 go test -race -short -timeout 30m ./controllers/...
 
 demo: ## Diagnose a stuck node with no cloud account; SCENARIO=azure, managed-nap, cluster-api, aws or brake
 	@bash .ci/tools cluster helm $(if $(filter brake,$(SCENARIO)),scheduler)

@@ -56,6 +56,14 @@ func Unregistered(claim *karpv1.NodeClaim) bool {
 	return claim.DeletionTimestamp.IsZero() && claim.Status.NodeName == "" && !Has(claim, karpv1.ConditionTypeRegistered)
 }
 
+// LaunchFailure is Karpenter's reason why a claim has no machine. It is empty until a launch has failed.
+func LaunchFailure(claim *karpv1.NodeClaim) string {
+	if launched := Condition(claim.Status.Conditions, karpv1.ConditionTypeLaunched); !launched.IsTrue() && launched.Reason != lifecycle.NotYetTried {
+		return launched.Reason
+	}
+	return ""
+}
+
 // Joining is whether a claim's node has yet to be ready for the first time.
 func Joining(claim *karpv1.NodeClaim) bool {
 	return claim.DeletionTimestamp.IsZero() && !Has(claim, karpv1.ConditionTypeInitialized) && !rebooted(claim)

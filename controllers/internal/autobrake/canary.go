@@ -16,7 +16,6 @@ import (
 
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/report"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/internal/brake"
-	"github.com/nodeclaim-doctor/nodeclaim-doctor/internal/lifecycle"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/apis/v1alpha1"
 )
 
@@ -46,8 +45,8 @@ func (p *pass) tendCanary(ctx context.Context, state brake.State) error {
 	failure := "has gone, and did not join"
 	if i := slices.IndexFunc(canaries, func(claim karpv1.NodeClaim) bool { return claim.Name == lastName }); i >= 0 && canaries[i].DeletionTimestamp.IsZero() {
 		switch verdict := brake.Condition(canaries[i].Status.Conditions, v1alpha1.ConditionDiagnosed); {
-		case launchFailure(canaries[i]) != "":
-			failure = fmt.Sprintf("could not launch (%.80s)", launchFailure(canaries[i]))
+		case brake.LaunchFailure(&canaries[i]) != "":
+			failure = fmt.Sprintf("could not launch (%.80s)", brake.LaunchFailure(&canaries[i]))
 		case verdict.IsTrue():
 			failure, underWay = "has failed with "+verdict.Reason, !brake.Unregistered(&canaries[i])
 		default:
@@ -109,15 +108,8 @@ func (p *pass) dropUnlaunched(ctx context.Context) error {
 	if err := p.cache.List(ctx, &canaries, client.HasLabels{brake.CanaryLabel}); err != nil {
 		return err
 	}
-	_, err := p.pool.DeleteClaims(ctx, slices.DeleteFunc(canaries.Items, func(claim karpv1.NodeClaim) bool { return launchFailure(claim) == "" }))
+	_, err := p.pool.DeleteClaims(ctx, slices.DeleteFunc(canaries.Items, func(claim karpv1.NodeClaim) bool { return brake.LaunchFailure(&claim) == "" }))
 	return err
-}
-
-func launchFailure(claim karpv1.NodeClaim) string {
-	if launched := brake.Condition(claim.Status.Conditions, karpv1.ConditionTypeLaunched); !launched.IsTrue() && launched.Reason != lifecycle.NotYetTried {
-		return launched.Reason
-	}
-	return ""
 }
 
 func (p *pass) tellCanary(ctx context.Context, reason string, state brake.State, name, news string) {

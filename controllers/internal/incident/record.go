@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/retention"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/internal/clip"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/apis/v1alpha1"
 )
@@ -67,11 +68,11 @@ func (t *Tracker) snapshot(i *incident, stored *v1alpha1.Diagnosis) (want *v1alp
 func (t *Tracker) hasRoomFor(i *incident) bool {
 	taken := 0
 	for _, other := range t.incidents {
-		if other.stored.Load() && worth(other.record) >= failingLately {
+		if other.stored.Load() && retention.IsCurrent(other.record) {
 			taken++
 		}
 	}
-	return t.loaded && (i.record.Status.Outage != "" || (taken < t.options.MaxRecords && time.Since(i.record.Status.LastSeen.Time) < lately))
+	return t.loaded && (i.record.Status.Outage != "" || (taken < t.options.MaxRecords && time.Since(i.record.Status.LastSeen.Time) < retention.Lately))
 }
 
 // reviewed says when to review an incident again. One that is over, and told and stored as that, is forgotten.

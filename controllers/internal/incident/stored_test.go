@@ -14,6 +14,7 @@ import (
 
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/paging"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/subject"
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/apis/v1alpha1"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/diagnose"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/evidence"
 )
@@ -32,7 +33,7 @@ func TestStoredEvidenceKeepsTheProof(t *testing.T) {
 		log.Lines = append(log.Lines, evidence.Line{Number: n + 1, Text: fmt.Sprintf("synced volume %d of pod %d", random.Uint32(), random.Uint32())})
 	}
 	proof := log.Lines[4000]
-	i := open(Failure{}, "doctor")
+	i := &incident{record: &v1alpha1.Diagnosis{}}
 	i.keepEvidence(Failure{
 		Evidence: &evidence.Bundle{FormatVersion: evidence.FormatVersion, Files: []evidence.File{log}},
 		Finding:  diagnose.Finding{Evidence: []diagnose.Proof{{Source: log.Name, Line: proof.Number}}},

@@ -15,6 +15,7 @@ import (
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/collect"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/metrics"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/paging"
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/retention"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/subject"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/trigger"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/verdict"
@@ -160,7 +161,7 @@ func (t *Tracker) Failed(ctx context.Context, failure Failure) Record {
 	}
 	// The record shows the failures at hand, and not those of yesterday or from before a fix.
 	lastSeen, changed := i.record.Status.LastSeen, p.ChangedAt.After(i.ledger.FindingAt) && !failure.Launched.Before(p.ChangedAt)
-	if lastSeen.IsZero() || (failure.Evidence != nil && !i.counts(key) && (changed || failure.Launched.Sub(lastSeen.Time) > lately)) {
+	if lastSeen.IsZero() || (failure.Evidence != nil && !i.counts(key) && (changed || failure.Launched.Sub(lastSeen.Time) > retention.Lately)) {
 		i.startFrom(failure, baseline)
 	}
 	if i.count(failure) {

@@ -20,7 +20,7 @@ func (o Outage) Fixed(p *Page) bool {
 	left := o.only(func(c Claim) bool {
 		return c.Reason != "" && c.Location != Location{} && slices.Contains(p.Locations, c.Location) && !c.Launched.After(p.Last)
 	}).Claims
-	like, from := joined.hasOneOfEach(p.Locations), p.Since
+	like, from := joined.hasOneOfEach(p.Locations...), p.Since
 	for _, c := range slices.Backward(left) {
 		if from = c.Launched; joinedSince(c, c.Location) {
 			like, left = true, slices.DeleteFunc(slices.Clone(left), func(other Claim) bool { return other.Launched.Sub(from) <= sameBurst })

@@ -54,12 +54,8 @@ type scopes map[Location]struct{ first, last time.Time }
 
 func (s scopes) has(scope Location) bool { return !s[scope].last.IsZero() }
 
-func (s scopes) hasAll(parts []Location) bool {
-	return len(s) > 0 && !slices.ContainsFunc(parts, func(part Location) bool { return !s.has(part) })
-}
-
 // hasOneOfEach reports whether it has one of the locations' zones and one of their instance types. One that is not known matches any.
-func (s scopes) hasOneOfEach(locations []Location) bool {
+func (s scopes) hasOneOfEach(locations ...Location) bool {
 	return slices.ContainsFunc(locations, func(l Location) bool { return s.has(Location{Zone: l.Zone}) }) &&
 		slices.ContainsFunc(locations, func(l Location) bool { return s.has(Location{InstanceType: l.InstanceType}) })
 }

@@ -70,6 +70,7 @@ func eightHours(t *testing.T, b boot, podEvery time.Duration) {
 var everyOutage = flag.Bool("every-outage", false, "play the eight-hour outage for every cause, and not only the first")
 
 func TestEightHourOutage(t *testing.T) {
+	skipIfShort(t)
 	for i, row := range []struct {
 		name     string
 		boot     boot

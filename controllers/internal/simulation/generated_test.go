@@ -22,7 +22,7 @@ var (
 // TestGeneratedOutages checks the four invariants of docs/alerting.md on outages that nobody wrote by hand.
 func TestGeneratedOutages(t *testing.T) {
 	count := *outageCount
-	if build, ok := debug.ReadBuildInfo(); ok && count == quickOutages && slices.Contains(build.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+	if testing.Short() {
 		count = 3
 	}
 	// A run makes much garbage and keeps little, so this saves a fifth of its time.

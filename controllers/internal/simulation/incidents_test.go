@@ -80,6 +80,7 @@ func TestANightOfFailuresIsOneIncident(t *testing.T) {
 }
 
 func TestAfterADayAndAHalfWithNoDemandAnOutageIsInactiveAndTheNextIsNew(t *testing.T) {
+	skipIfShort(t)
 	simulate(t, defaults, func(r *rig) {
 		r.fail(1, spread(badFlag))
 		r.wait(36*time.Hour - time.Minute)

@@ -9,6 +9,7 @@ import (
 )
 
 func TestANightlyJobThatNeverGetsANodePagesOnce(t *testing.T) {
+	skipIfShort(t)
 	simulate(t, defaults, func(r *rig) {
 		d := &demand{rig: r}
 		for night := range 4 {

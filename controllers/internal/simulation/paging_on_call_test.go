@@ -60,6 +60,7 @@ func TestCausesCountTogether(t *testing.T) {
 
 // The error changes every 45 minutes, and nobody has touched the pool. It pages once, and an acknowledgement lasts.
 func TestAChangeOfCauseIsNoNewOutage(t *testing.T) {
+	skipIfShort(t)
 	for _, acknowledged := range []bool{false, true} {
 		variant(t, fmt.Sprint("acknowledged ", acknowledged), func(r *rig) {
 			causes := []machine{refused, unknownCause, noEgress, badFlag, unauthorized}
@@ -109,6 +110,7 @@ func TestNoPageComesAfterTheReplacementsJoined(t *testing.T) {
 
 // A permanent fault meets a job that runs hourly, or nightly. The controller is replaced between the runs.
 func TestOneFaultPagesOnceThroughQuietHours(t *testing.T) {
+	skipIfShort(t)
 	for every, runs := range map[time.Duration]int{time.Hour: 24, 24 * time.Hour: 3} {
 		variant(t, fmt.Sprint("every ", every), func(r *rig) {
 			d := &demand{rig: r}

@@ -12,6 +12,7 @@ import (
 
 // TestPaging plays the outages that the table in docs/alerting.md is for. Times count from the first failed launch.
 func TestPaging(t *testing.T) {
+	skipIfShort(t)
 	for number, row := range []struct {
 		name string
 		play func(*testing.T)

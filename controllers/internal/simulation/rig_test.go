@@ -47,6 +47,13 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
+// skipIfShort marks a test that plays days or large fleets. The race detector would take minutes over it, and see no code that others do not run.
+func skipIfShort(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it is slow")
+	}
+}
+
 // rig is a cluster and its controller. The test plays Karpenter.
 type rig struct {
 	*cluster

@@ -77,6 +77,7 @@ func (r *rig) failLaunch(pool, message string) {
 }
 
 func TestSecretsReachNoConditionEventOrRecord(t *testing.T) {
+	skipIfShort(t)
 	simulate(t, defaults, func(r *rig) {
 		heard := r.overhear()
 		random := rand.New(rand.NewPCG(1, 2))

@@ -76,6 +76,7 @@ func (l life) live(span time.Duration) {
 }
 
 func TestAnOrdinaryWeekWarnsNobodyAndNeverBrakes(t *testing.T) {
+	skipIfShort(t)
 	const week = 7 * 24 * time.Hour
 	simulate(t, withBrake, func(r *rig) {
 		r.wantNoChanges()

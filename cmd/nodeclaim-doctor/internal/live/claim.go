@@ -3,7 +3,6 @@ package live
 import (
 	"time"
 
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
@@ -47,15 +46,6 @@ func (r PoolReader) waitsOf(pool *karpv1.NodePool, claims []karpv1.NodeClaim) wa
 	}
 	register, ready := controllers.LateAfter(claims)
 	return waits{launch: lifecycle.NotTriedAfter, register: max(lifecycle.StuckAfter, register), initialize: r.UninitializedAfter, ready: ready}
-}
-
-// hasInitialized stays true while Karpenter reboots the node.
-func hasInitialized(claim *karpv1.NodeClaim) bool {
-	var conditions []metav1.Condition
-	for _, c := range claim.Status.Conditions {
-		conditions = append(conditions, metav1.Condition(c))
-	}
-	return meta.IsStatusConditionTrue(conditions, karpv1.ConditionTypeInitialized) || lifecycle.Rebooted(conditions)
 }
 
 // describe takes a claim that is not initialized.

@@ -8,6 +8,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/internal/brake"
 )
 
 func TestWhichClaimsOfASlowPoolAreStuck(t *testing.T) {
@@ -39,7 +41,7 @@ func TestWhichClaimsOfASlowPoolAreStuck(t *testing.T) {
 		"it has not initialized":    {claim(60, passed("Launched", 60), passed("Registered", 54)), true},
 		"Karpenter is rebooting it": {claim(60, passed("Launched", 60), passed("Registered", 54), rebooting), false},
 	} {
-		if _, late := describe(&c.claim, waits, now); (late && !hasInitialized(&c.claim)) != c.want {
+		if _, late := describe(&c.claim, waits, now); (late && brake.Joining(&c.claim)) != c.want {
 			t.Errorf("%s: want stuck to be %v", name, c.want)
 		}
 	}

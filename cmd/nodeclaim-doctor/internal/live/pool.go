@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/internal/brake"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/apis/v1alpha1"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/diagnose"
 )
@@ -84,7 +85,7 @@ func (r PoolReader) Read(ctx context.Context, name string) (*Pool, error) {
 		claim := &claims.Items[i]
 		if !claim.DeletionTimestamp.IsZero() {
 			pool.Counts.Deleting++
-		} else if hasInitialized(claim) {
+		} else if !brake.Joining(claim) {
 			pool.Counts.Initialized++
 		} else if described, stuck := describe(claim, waits, now); stuck {
 			pool.Counts.Stuck++

@@ -1,7 +1,6 @@
 package incident
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -12,37 +11,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
-	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/times"
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/retention"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/apis/v1alpha1"
 )
 
 // allKey is the request that has a reconciler go through all that is stored. No object has its name.
 var allKey = client.ObjectKey{Name: "(stored)"}
-
-// lately is how long after its last failure an incident that has paged nobody is worth more than a closed one.
-const lately = 30 * time.Minute
-
-// What a record is worth when there are too many.
-const (
-	pagedNobody = iota
-	pagedOnce
-	failingLately
-	pagedAndOngoing
-)
-
-func worth(record *v1alpha1.Diagnosis) int {
-	status := record.Status
-	switch paged, ongoing := status.WarnedAt != nil || status.Outage != "", status.State == v1alpha1.StateOngoing; {
-	case paged && ongoing:
-		return pagedAndOngoing
-	case paged:
-		return pagedOnce
-	case ongoing && time.Since(status.LastSeen.Time) < lately:
-		return failingLately
-	default:
-		return pagedNobody
-	}
-}
 
 // reconcileAll takes over what earlier leaders stored, and deletes the records that have expired or are too many.
 // Until it can list them, incidents are kept in memory and page all the same.
@@ -67,21 +41,13 @@ func (r Reconciler) reconcileAll(ctx context.Context) (reconcile.Result, error) 
 	}
 
 	r.Tracker.forgetIdlePools()
-	endedAt := func(record v1alpha1.Diagnosis) time.Time {
-		return cmp.Or(record.Status.ClosedAt, &record.Status.LastSeen).Time
+	keep, drop, next := retention.Split(records, options.Retention, options.MaxRecords)
+	for _, record := range drop {
+		err = errors.Join(err, r.observe("deleting", record.Name, client.IgnoreNotFound(r.Client.Delete(ctx, &record))))
 	}
-	slices.SortFunc(records, func(a, b v1alpha1.Diagnosis) int {
-		return cmp.Or(cmp.Compare(worth(&b), worth(&a)), endedAt(b).Compare(endedAt(a)))
-	})
-	next, kept := time.Now().Add(time.Hour), 0
-	for _, record := range records {
-		closed, expires := record.Status.State != v1alpha1.StateOngoing, endedAt(record).Add(options.Retention)
-		if (closed && !expires.After(time.Now())) || (kept >= options.MaxRecords && worth(&record) < pagedAndOngoing) {
-			err = errors.Join(err, r.observe("deleting", record.Name, client.IgnoreNotFound(r.Client.Delete(ctx, &record))))
-		} else if kept++; closed {
-			if next = times.Earlier(next, expires); label(&record) {
-				err = errors.Join(err, r.observe("labelling", record.Name, r.Client.Update(ctx, &record)))
-			}
+	for _, record := range keep {
+		if record.Status.State != v1alpha1.StateOngoing && label(&record) {
+			err = errors.Join(err, r.observe("labelling", record.Name, r.Client.Update(ctx, &record)))
 		}
 	}
 	if err != nil {
