@@ -48,7 +48,9 @@ func (o Outage) due(noJoins bool) []Claim {
 func (o Outage) NewPage(due []Claim, before Page) Page {
 	p := Page{At: o.Now.Truncate(time.Second), Since: due[0].Launched, Established: due[len(due)/2].Launched, Locations: before.Locations}
 	working := o.joinedBetween(p.Established, o.Now)
-	amongJoins := o.only(func(c Claim) bool { return !c.Launched.Before(p.Since) && c.Reason != "" && working.hasOneOfEach(c.Location) })
+	amongJoins := o.only(func(c Claim) bool {
+		return !c.Launched.Before(p.Since) && c.Reason != "" && working.hasOneOfEach(c.Location)
+	})
 	p.Scattered = before.Scattered || 4*len(amongJoins.Claims) > len(due)
 	p.Extend(due)
 	p.cover(o.only(func(c Claim) bool { return c.FailedOrLate() && c.LastSeen.After(p.Since) }).Claims)
