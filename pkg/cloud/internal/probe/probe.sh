@@ -62,25 +62,26 @@ BEGIN { OFS = "\t"; LONG_RUN = sprintf("%60s+", ""); gsub(/ /, "[A-Za-z0-9+/_-]"
 # The phrases that many entries share stand first, and "@2" is the second such list.
 # BEGIN generated from the built-in rules by make generate. DO NOT EDIT.
 known='
-@1|an error on the server|bad gateway|client connection lost|code from apiserver: 000|code from apiserver: 50~|currently unable to handle the request|
-@1|does not look like a tls handshake|etcdserver: |gateway timeout|gave http response to https|unable to return a response in the time|unexpected eof|
-@2|bad substitution|parameter not set|syntax error near|syntax error: |unbound variable|unexpected eof while looking|
-@3|cannot connect to proxy|connect tunnel failed|could not resolve proxy|failed to connect to proxy|from proxy after connect|invalid proxy address|
-@3|proxy authentication required|proxy connect aborted|proxy tunneling failed|proxyconnect|socks connect|tunnel connection failed|
-@3|unable to connect to proxy|unsupported proxy|
-@4|client.timeout exceeded|connect timeout|connectex:|connection timed out|context deadline exceeded|curl: (28)|curl: (7)|
-@4|forcibly closed by the remote host|host is down|network is unreachable|no route to host|operation timed out|request canceled while waiting|
-@4|ssl_error_syscall|tls handshake timeout|unable to connect to the remote server|was refused - did you specify|~t connect to server|
-@5|common.go|configset.go|strict.go|utils.go|~configuration.go|
-@6|connection refused|connection reset|i/o timeout|
-@7|could not resolve|dial tcp: lookup |failed to lookup address|failure in name resolution|name does not resolve|name or service not known|
-@7|no address associated with hostname|no servers could be reached|no such host|nxdomain|remote name could not be resolved|server misbehaving|servfail|
-@7|temporary failure resolving|unable to resolve host address|
-@8|exited with error on line|failed running /var/lib/cloud|failed to run module scripts|failed to start cloud-final|failed to start execute cloud user|
-@9|failed to construct kubelet dependencies|
-@10|failed to run kubelet|
-@11|failed to start containermanager|
-@12|must be logged in to the server|provide credentials|server has asked for the client|unauthori~|
+@1|/pause-amd64|/pause-arm64|/pause/manifests|/pause:|
+@2|an error on the server|bad gateway|client connection lost|code from apiserver: 000|code from apiserver: 50~|currently unable to handle the request|
+@2|does not look like a tls handshake|etcdserver: |gateway timeout|gave http response to https|unable to return a response in the time|unexpected eof|
+@3|bad substitution|parameter not set|syntax error near|syntax error: |unbound variable|unexpected eof while looking|
+@4|cannot connect to proxy|connect tunnel failed|could not resolve proxy|failed to connect to proxy|from proxy after connect|invalid proxy address|
+@4|proxy authentication required|proxy connect aborted|proxy tunneling failed|proxyconnect|socks connect|tunnel connection failed|
+@4|unable to connect to proxy|unsupported proxy|
+@5|client.timeout exceeded|connect timeout|connectex:|connection timed out|context deadline exceeded|curl: (28)|curl: (7)|
+@5|forcibly closed by the remote host|host is down|network is unreachable|no route to host|operation timed out|request canceled while waiting|
+@5|ssl_error_syscall|tls handshake timeout|unable to connect to the remote server|was refused - did you specify|~t connect to server|
+@6|common.go|configset.go|strict.go|utils.go|~configuration.go|
+@7|connection refused|connection reset|i/o timeout|
+@8|could not resolve|dial tcp: lookup |failed to lookup address|failure in name resolution|name does not resolve|name or service not known|
+@8|no address associated with hostname|no servers could be reached|no such host|nxdomain|remote name could not be resolved|server misbehaving|servfail|
+@8|temporary failure resolving|unable to resolve host address|
+@9|exited with error on line|failed running /var/lib/cloud|failed to run module scripts|failed to start cloud-final|failed to start execute cloud user|
+@10|failed to construct kubelet dependencies|
+@11|failed to run kubelet|
+@12|failed to start containermanager|
+@13|must be logged in to the server|provide credentials|server has asked for the client|unauthori~|
 rule ksi not-yet-valid
  any|is not yet valid|
  with| is before |ssl certificate problem|
@@ -120,7 +121,7 @@ rule ksi token-unknown
  any|bootstrap token has expired|bootstrap token is invalid|bootstrap token not found|failed to verify jws|invalid bootstrap token|
  any|is invalid for this cluster|jws signature|jws signed token|was not of the form|
 rule ksi token-refused
- any|@12|
+ any|@13|
  with|bootstrap.go|certificatesigningrequests|failed to get config map|kubeadm-config|requesting a signed certificate|retrieve configuration from server|
  with|signing request|
  not|kubelet-serving|
@@ -151,14 +152,14 @@ symptom ki still-anonymous
  any|system:anonymous|
  with|forbidden|
 rule ki still-without-certificate
- any|@12|
+ any|@13|
 rule ksi client-certificate-stale
  any|existing bootstrap client certificate|remote error: tls: bad certificate|remote error: tls: expired certificate|
  any|remote error: tls: unknown certificate authority|
 rule ksi api-401
- any|@12|
+ any|@13|
 rule ksi serving-request-refused
- any|@12|
+ any|@13|
  with|requesting a signed certificate|signing request|
  not|kube-apiserver-client-kubelet|
 symptom ksi credential-plugin
@@ -242,12 +243,12 @@ symptom k kubeadm-files-absent
  not|permission denied|
 rule k file-absent
  any|cannot find the file|cannot find the path|executable file not found|no such file|
- with|bootstrap kubeconfig|client ca file|cloud provider configuration|command failed|error reading /|@9|failed to create kubelet|@10|invalid kubeconfig|
+ with|bootstrap kubeconfig|client ca file|cloud provider configuration|command failed|error reading /|@10|failed to create kubelet|@11|invalid kubeconfig|
  with|kubelet config file|run.go:|server.go:|unable to read certificate-authority|unable to read client-|
  not|.sock|/dev/kmsg|/proc/|/sys/fs/cgroup|cgroup~|
 rule k file-unopened
  any|.crt: open /|.pem: open /|: is a directory|error: open /|error: stat /|kubeconfig: stat /|
- with|bootstrap kubeconfig|client ca file|command failed|@9|@10|invalid kubeconfig|kubelet config file|
+ with|bootstrap kubeconfig|client ca file|command failed|@10|@11|invalid kubeconfig|kubelet config file|
  not|/dev/|/proc/|/sys/|cannot find the file|cannot find the path|executable file not found|no such file|permission denied|read-only|too many|
 rule k credential-provider-absent
  any|image credential provider binary was not found|plugin binary directory|plugin binary executable|unable to access path|
@@ -284,7 +285,7 @@ symptom ki standalone
 symptom k node-ip
  any|failed to get node address from cloud provider that matches ip|failed to validate nodeip|
 symptom k kubelet-exit
- any|@9|failed to create kubelet|@10|@11|
+ any|@10|failed to create kubelet|@11|@12|
  with|can not|could not convert|decode|illegal |invalid|is required|misconfiguration|must |mutually exclusive|no client provided|no configuration|
  with|not allowed|not supported|pars~|pem data|private key does not match|specified|unknown|unsupported|valid |
  not|dial |rpc error|timed out|
@@ -295,17 +296,17 @@ rule k kernel-flag
  any|invalid kernel flag|
 rule k kernel-setting-refused
  any|open /dev/kmsg|open /proc/sys/|
- with|command failed|failed to create kubelet|@10|@11|oom watcher|
+ with|command failed|failed to create kubelet|@11|@12|oom watcher|
  not|ignoring|
 rule k inotify-exhausted
  any|inotify_add_watch|inotify_init|
- with|@10|failed to start cadvisor|@11|raw container factory failed|
+ with|@11|failed to start cadvisor|@12|raw container factory failed|
 rule k checkpoint
  any|checkpoint is corrupted|could not restore state from check~|differs from state checkpoint policy|please drain node and remove policy state file|
  any|please drain this node and delete|the expected machine state is different from the real one|
  not|continue after failing|kubelet_internal_checkpoint|
 symptom k kubelet-crashed
- any|command failed|failed running kubelet|@9|failed to create kubelet|failed to listen and serve|@10|failed to start cadvisor|@11|
+ any|command failed|failed running kubelet|@10|failed to create kubelet|failed to listen and serve|@11|failed to start cadvisor|@12|
  any|failed to start healthz server|failed to start oom watcher|fatal error: |observed a panic|panic: |
  not|failed to initialize csinode|
 symptom k kubelet-fatal
@@ -339,25 +340,25 @@ symptom ds unit-inactive-text
  any|active: inactive (dead)|
  not|(result: |
 rule krsi proxy-error
- any|@3|
+ any|@4|
 rule ksi proxy-in-the-way
  any|[warning httpproxy]|
 rule ksi proxy-refuses
  any|: forbidden|
  not|is forbidden|is invalid|
 rule ksi api-dns
- any|@7|
+ any|@8|
  not|[warning|
 rule ti api-lookup-retried
  any|dig|getent|nslookup|
 rule ksi api-unreachable
- any|@4|@6|
+ any|@5|@7|
  not|is forbidden|jws signature|rate limiter|rpc error|
 rule si api-check-failed
  any|windows_cse_error_check_api_server_connectivity|
  not|$global:|
 rule ksi api-broken
- any|: eof|@1|service unavailable|
+ any|: eof|@2|service unavailable|
 symptom ksi api-dial-cut
  any|dial tcp |
 symptom ti api-request-retried
@@ -372,16 +373,16 @@ rule ks metadata-error
  not|cloudwatch|ssm agent|
 rule ks metadata-request
  any|169.254.169.254|fd00:ec2::254|from ec2 metadata|instance metadata|metadata service|
- with|@4|@6|error|failed|forbidden|timed out|unable|unauthorized|
+ with|@5|@7|error|failed|forbidden|timed out|unable|unauthorized|
  not|404|cadvisor|no_proxy|ssm agent|
 rule ks no-datasource
  any|did not find any data source|no instance datasource found|used fallback datasource|
 rule ks metadata-ends-kubelet
  any|169.254.169.254|from ec2 metadata|instance metadata|metadata service|
- with|failed running kubelet|@9|failed to create kubelet|@10|
+ with|failed running kubelet|@10|failed to create kubelet|@11|
 rule si ignition-fetch
  any|:22623/config/|downloading source ignition config|failed to acquire config|failed to fetch config|get error: |get result: |
- with|: eof|caused by|@4|@6|@7|dial tcp|forbidden|internal server error|resource not found|service unavailable|unable to fetch resource|x509|
+ with|: eof|caused by|@5|@7|@8|dial tcp|forbidden|internal server error|resource not found|service unavailable|unable to fetch resource|x509|
 rule si user-data-secret
  any|could not get secret value|could not get ssm parameter|could not retrieve secret|error loading cluster|error loading nodeupconfig|
  any|failed to get node config from server|secret-userdata.txt|
@@ -393,21 +394,30 @@ rule ks cloud-api-unreachable
  any|timed-out waiting for eks describe|timed-out waiting for response from|
 rule ks cloud-sdk-unreachable
  any|https://api.ecr.|https://ec2.|https://eks.|https://login.microsoftonline.com|https://management.azure.com|https://sts.|
- with|@4|@6|@7|
+ with|@5|@7|@8|
  not|launching|reconcile~|ssm agent|
 rule ks cloud-call-unanswered
  any|error describing cluster|error describing instance~|response error statuscode: 0,|
- with|@4|@6|@7|dispatch failure|request send failed|
+ with|@5|@7|@8|dispatch failure|request send failed|
 rule ksi nodeadm-retries-ec2
  any|retrying request ec2/|retrying request eks/|
 rule krs registry-unreachable
- any|/pause-amd64|/pause-arm64|/pause/manifests|/pause:|[error imagepull]|host-ctr|sandbox image|
- with|@4|@6|@7|
+ any|@1|[error imagepull]|host-ctr|sandbox image|
+ with|@5|@7|@8|
  not|//localhost/|dial tcp 127.0.0.1|dial unix|
+rule krs registry-untrusted
+ any|@1|[error imagepull]|host-ctr|sandbox image|
+ with|certificate signed by unknown authority|
+rule s issuer-untrusted
+ any|certificate issuer has been marked as not trusted|certificate issuer is not recognized|certificate issuer is unknown|
+ any|signed certificate in certificate chain|unable to get local issuer certificate|unable to locally verify the issuer|~t have a known issuer|
+ not|motd|snapd|
+rule s issuer-untrusted-by-go
+ any|certificate signed by unknown authority|
 rule ks connection-never-opens
  any|*   trying |* trying |
 rule s egress-failed
- any|cannot find a valid baseurl|cannot initiate the connection|@4|@6|connecttimeouterror|could not connect to|@7|could not retrieve mirrorlist|curl: (35)|
+ any|cannot find a valid baseurl|cannot initiate the connection|@5|@7|connecttimeouterror|could not connect to|@8|could not retrieve mirrorlist|curl: (35)|
  any|curl: (6)|curl: (60)|failed to connect to|failed to establish a new connection|timeout was reached|transient problem: timeout|
  with|:443|:80|baseurl|curl|http://|https://|port 443|port=443|resolve host|resolving|server can~|transient problem|wget|
  not|motd|probe|reconcile~|rpc error|snapd|sudo:|version.go|webhook|while reading body|
@@ -449,10 +459,12 @@ rule ds user-data-parse
  any|invalid toml|invalid userdata|is limited to|malformed|mime: |multipart: |no kind |not a toml table|parsing content type|toml data did not contain|
  any|toml parse error|toml: |unable to decode base64|unable to deserialize|unknown field|yaml: line|yaml: unmarshal|
  with|early-boot-config|ignition|kubeadm join|kubeadm-join-config|nodeadm|user data|user-data|userdata|
- not|@5|
+ not|@6|
 rule ds bootstrap-script-absent
  any|bootstrap.sh|
  with|bootstrap.sh: command not found|bootstrap.sh: no such file|bootstrap.sh: not found|has been removed|no longer|
+rule ds nodeadm-absent
+ any|unhandled unknown content-type (application/node.eks.aws)|
 symptom ds user-data-unit
  any|failed to start bottlerocket userdata|
 rule ds cloud-init-crash
@@ -464,11 +476,11 @@ rule ds cloud-config-unread
 rule ds kubeadm-config
  any|could not interpret groupversionkind|invalid configuration for groupversionkind|no joinconfiguration found|no kind found for|unable to decode config|
  any|unknown configuration schema|uses an old api spec|
- not|@5|unable to fetch the kubeadm-config|warning|
+ not|@6|unable to fetch the kubeadm-config|warning|
 rule ds kubeadm-kind
  any|is registered for version|
  with|kubeadm.k8s.io|
- not|@5|warning|
+ not|@6|warning|
 rule ds kubeadm-value
  any|api server: encoding/hex|api server: expected a 32 byte|can not mix ?--config?|controlplane.localapiendpoint|discovery.bootstraptoken|
  any|discovery: invalid value|invalid discovery token ca certificate hash|noderegistration.|
@@ -507,7 +519,7 @@ rule s command-absent
  any|: cannot access|: cannot open|: cannot stat|: not found|command not found|is not recognized as the name of a cmdlet|sed: can~|
  not|-bash:|.go:|level=|rpc error|sysctl: |
 rule s shell-error
- any|@2|
+ any|@3|
  not|-bash:|.go:|level=|rpc error|sysctl: |
 rule s command-failed
  any|.mount failed|.service failed because|.service failed. see|: cannot create|: cannot move|: cannot overwrite|: cannot remove|: invalid option|
@@ -529,9 +541,9 @@ rule s script-line-failed
 symptom s installer-retries
  any|error running task|got error running nodeup|
 symptom ds script-failed
- any|@8|runparts: |
+ any|@9|runparts: |
 symptom ds script-failed-with-kubeadm
- any|@8|runparts: |
+ any|@9|runparts: |
 symptom ds boot-unit-failed
  any|command failed|failed to start|failed with exit code|failed with result|fatal|main process exited, code=exited|
  with|additional settings for kubernetes|aks-node-controller|applies settings|bootstrap commands|bootstrap container|bootstrap-commands|
@@ -583,7 +595,7 @@ rule krs cgroup-support
  any|missing cgroups:|missing required cgroups|mountpoint for cpu not found|not run on a host using cgroup v1|unsupported or unknown cgroup|
  not|optional|
 rule krs cgroup-exit
- any|[error systemverification|@10|failed to start cadvisor|@11|
+ any|[error systemverification|@11|failed to start cadvisor|@12|
  with|cgroup~|
  not|allocatable configuration|inotify|kernel flag|swap on|
 rule krds runtime-config
@@ -596,7 +608,7 @@ rule krds cri-version
  any|runtime api version is not supported|unknown service runtime.v1~|
 rule krds runtime-socket
  any|containerd.sock|cri-dockerd.sock|crio.sock|docker.sock|dockershim.sock|
- with|cannot connect|cannot find the file|connection error|@6|deadline exceeded|failed to connect|no such file|permission denied|
+ with|cannot connect|cannot find the file|connection error|@7|deadline exceeded|failed to connect|no such file|permission denied|
  not|default endpoints|
 rule krds runtime-down
  any|[error cri]|[error service-docker]|and the runtime has been started|cannot connect to the docker daemon|container runtime is not running|
@@ -621,7 +633,7 @@ rule kr oci-runtime-absent
 symptom ki runtime-stays-down
  any|container runtime is down|
 rule krs sandbox-image
- any|/pause-amd64|/pause-arm64|/pause/blobs|/pause/manifests|/pause:|/pause?|failed to get sandbox image|
+ any|@1|/pause/blobs|/pause?|failed to get sandbox image|
  with|denied|error unpacking|failed pulling|failed to pull|failed to resolve|forbidden|manifest unknown|no basic auth|not found|toomanyrequests|
  with|unauthorized|x509|
  not|[error imagepull]|dial unix|unknown service|
@@ -632,7 +644,7 @@ rule krs sandbox-image-local
  any|localhost/kubernetes/pause|
  with|failed to get sandbox image|failed to pull|not found|
 mark ksi refused
- any|@12|
+ any|@13|
 mark krdsi nodeclass-ready
  any|type: ready, status: false -> true|type: ready, status: unknown -> true|
 mark krdsi launched
@@ -697,11 +709,11 @@ mark krdsi ready
 mark krdsi initialized
  any|initialized machine|initialized nodeclaim|
 mark krdsi gave-up
- any|enable failed|@8|failed to start eks nodeadm|failed to start nodeadm|vmextensionprovisioningerror|
+ any|enable failed|@9|failed to start eks nodeadm|failed to start nodeadm|vmextensionprovisioningerror|
 mark krdsi kubeadm-failed
  any|error execution phase|some fatal errors occurred|
 mark krdsi kubelet-exited
- any|@10|failed to start cadvisor|@11|kubelet.service: main process exited|
+ any|@11|failed to start cadvisor|@12|kubelet.service: main process exited|
  not|status=0/|status=15/term|
 mark ki kubelet-exited
  any|command failed|panic: |
@@ -780,12 +792,12 @@ hint kdsti settings
  any|kubelet_opts|kubeletconfiguration|kubeletextraargs|
  not|flag: --|
 mark ksi request-failed
- any|: eof|: forbidden|@1|@4|@6|@7|service unavailable|
+ any|: eof|: forbidden|@2|@5|@7|@8|service unavailable|
 mark ksi resolved
  any|connect: connection refused|connect: no route to host|
- not|@3|@7|
+ not|@4|@8|
 mark si shell-exited
- any|@2|
+ any|@3|
 routine krdst error
  any|node has not yet been read at least once|nodes have not yet been read at least once|
 routine krdst error
@@ -812,10 +824,15 @@ routine krdst error
  any|cleaning up after shim disconnected|cleanup warnings|could not use snapshotter|devmapper not configured|failed to initialize a tracing processor|
  any|failed to reload cni configuration after receiving fs change event|no opentelemetry endpoint|skip loading plugin|
 routine krdst error
- any|application/node.eks.aws|cannot add dependency job for unit|cannot be preloaded|continuing without it|dpkg: warning|no authorized ssh keys|
+ any|cannot add dependency job for unit|cannot be preloaded|continuing without it|dpkg: warning|no authorized ssh keys|
  any|no authorized ssh keys fingerprints found|nvidia-smi not found|sysctl: cannot stat|sysctl: setting key|unable to initialize frontend|
  any|unable to re-open stdin|
- not|media type|mime|
+routine krdst error
+ any|application/node.eks.aws|
+ not|media type|mime|userdata: ?|
+routine krdst error
+ any|application/node.eks.aws|
+ with|userdata: ?b?|
 routine d error
  any|sandbox-image.service failed.|sandbox-image.service: main process exited, code=killed|unit sandbox-image.service entered failed state|
 routine krdst error

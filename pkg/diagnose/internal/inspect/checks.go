@@ -3,6 +3,7 @@ package inspect
 import (
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -10,6 +11,7 @@ import (
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/diagnose/internal/match"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/diagnose/internal/phrases"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/diagnose/internal/progress"
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/diagnose/internal/quote"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/diagnose/internal/read"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/diagnose/internal/rules"
 )
@@ -40,7 +42,20 @@ func retried(i *Inspector, o *match.Observation) bool {
 	const rounds = 5
 	last := o.Last()
 	o.Lines = slices.DeleteFunc(o.Lines, func(l *read.Line) bool { return l.Message != last.Message })
-	return o.Count() >= rounds && (i.Has(rules.GaveUp) || i.Loop != nil && i.Loop.Source == last.Source)
+	return max(o.Count(), roundOf(last)) >= rounds && (i.Has(rules.GaveUp) || i.Loop != nil && i.Loop.Source == last.Source)
+}
+
+var loopCounter = regexp.MustCompile(`^\++ '\[' (\d+) -(?:eq|ge) \d+ '\]'`)
+
+// roundOf returns the counter that a loop tests after a command, or zero. Azure keeps only the last rounds of a script's trace.
+func roundOf(command *read.Line) int {
+	const reach = 8
+	for _, l := range command.After(reach) {
+		if round, err := strconv.Atoi(quote.Capture(loopCounter, l.Message)); err == nil {
+			return round
+		}
+	}
+	return 0
 }
 
 // outlastsStartUp is for what a healthy kubelet logs for a moment, and what a Node's condition shows only when it is wrong.
@@ -101,6 +116,36 @@ func amongTaints(_ *Inspector, o *match.Observation) bool {
 	return false
 }
 
+// inNodeClassTable keeps the rows that are NodeClasses by their name, their columns, or the command above them.
+func inNodeClassTable(_ *Inspector, o *match.Observation) bool {
+	const reach = 100
+	rows := slices.DeleteFunc(slices.Clone(o.Lines), func(row *read.Line) bool {
+		for _, l := range slices.Backward(append(slices.Clone(row.Before(reach)), row)) {
+			if nodeClassColumns.MatchString(l.Text) {
+				return false
+			}
+			if l.Typed || l == row && strings.Contains(l.Text, "/") {
+				return !nodeClassKind.MatchString(l.Text)
+			}
+		}
+		return true
+	})
+	if len(rows) > 0 {
+		o.Lines = rows
+	}
+	return len(rows) > 0
+}
+
+var (
+	nodeClassKind    = regexp.MustCompile(`(?i)(?:^| )(?:(?:ec2|aks)?nodeclass(?:es)?|(?:ec2|aks)ncs?)[\w.]*(?:[ /]|$)`)
+	nodeClassColumns = regexp.MustCompile(`^\s*NAME +READY +AGE +(?:ROLE|IMAGEFAMILY)\s*$`)
+)
+
+// amazonLinux2 is whether the version of cloud-init or of the kernel is that of Amazon Linux 2, which has no nodeadm.
+func amazonLinux2(i *Inspector, _ *match.Observation) bool {
+	return slices.ContainsFunc(i.Sightings(rules.Booted|rules.Rebooted), func(l *read.Line) bool { return strings.Contains(l.Text, ".amzn2.") })
+}
+
 // cniOverdue is whether the node registered and still lacks its CNI. Before that, the error is a symptom.
 func cniOverdue(i *Inspector, o *match.Observation) bool {
 	// grace is how long a healthy node may lack its CNI after it registers.
@@ -126,7 +171,9 @@ func cniOverdue(i *Inspector, o *match.Observation) bool {
 
 // inNodeCondition tells a Node's Ready condition from kubelet's log, which shows it before the Node exists.
 func inNodeCondition(l *read.Line) bool {
-	return l.Writer&(read.Cluster|read.Unknown|read.Provisioner) != 0 && phrases.Holds(l.Text, "KubeletNotReady", "message: ")
+	// The condition's message begins in lower case, and the log's does not.
+	bare := strings.HasPrefix(strings.TrimLeft(l.Text, `"'[ `), "container runtime network not ready")
+	return l.Writer&(read.Cluster|read.Unknown|read.Provisioner) != 0 && (bare || phrases.Holds(l.Text, "KubeletNotReady", "message: "))
 }
 
 func claimNotRegistered(i *Inspector, o *match.Observation) bool {

@@ -74,6 +74,8 @@ var checks = map[string]function{
 	"holds-back":           holdsBack,
 	"under-kubelet-status": underKubeletStatus,
 	"among-taints":         amongTaints,
+	"in-nodeclass-table":   inNodeClassTable,
+	"amazon-linux-2":       amazonLinux2,
 	"cni-overdue":          cniOverdue,
 	"claim-not-registered": claimNotRegistered,
 	"drifts-when-new":      driftsWhenNew,

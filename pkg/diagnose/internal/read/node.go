@@ -205,7 +205,7 @@ func linesByPlace(files []*Source, events []evidence.Event) map[place]string {
 	for _, source := range files {
 		for _, l := range source.Lines {
 			if regarding, isEvent := nodes[place{source.Name, l.Number}]; isEvent {
-				l.Node, l.Writer, l.Restated = cmp.Or(regarding, l.Node), Cluster, true
+				l.Node, l.Writer, l.Restated = cmp.Or(regarding, l.Node), writerOfEvent(l.Message), true
 				nodes[place{source.Name, l.Number}] = l.Node
 			}
 		}

@@ -24,7 +24,7 @@ var (
 // parse fills in what a line's own prefix says. The previous line's host helps to tell a tag from prose.
 func (l *Line) parse(previousHost string) {
 	stamp, rest := logline.CutStamp(l.Text)
-	header, message := logline.CutHeader(l.cutTag(rest, stamp.Layout == logline.Syslog, previousHost))
+	header, message := logline.CutHeader(cutGutter(l.cutTag(rest, stamp.Layout == logline.Syslog, previousHost)))
 	// Lines are compared by the second, which is all that some of their stamps have.
 	l.Time, l.Message = cmp.Or(stamp.Time, header.Time).Truncate(time.Second), message
 	l.Level, l.klogPID, l.klogFile = levelOf(header.Level), header.PID, header.File
@@ -44,6 +44,14 @@ func (l *Line) parse(previousHost string) {
 	case l.Level == Unlevelled:
 		l.Level = levelIn(head)
 	}
+}
+
+// cutGutter takes away the bar that Terraform draws beside an error, and any stamp of a CI job before it.
+func cutGutter(text string) string {
+	if stamp, _, found := strings.Cut(text[:min(len(text), prefixReach)], "│"); found && strings.Trim(stamp, "0123456789[]:.+-TZ ") == "" {
+		return strings.TrimPrefix(text[len(stamp)+len("│"):], " ")
+	}
+	return text
 }
 
 func (l *Line) isUnitState() bool { return strings.HasPrefix(strings.TrimSpace(l.Message), "Active: ") }

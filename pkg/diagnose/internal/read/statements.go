@@ -36,9 +36,16 @@ func conditionSources(o evidence.Object) []*Source {
 }
 
 func eventSource(e evidence.Event) *Source {
-	source := statement(cmp.Or(e.Source, "event"), e.Line, e.At, Cluster, e.Reason+": "+e.Message)
+	source := statement(cmp.Or(e.Source, "event"), e.Line, e.At, writerOfEvent(e.Message), e.Reason+": "+e.Message)
 	source.Final, source.Lines[0].Age = slices.Contains(finalEvents, e.Reason), time.Duration(e.AgeSeconds)*time.Second
 	return source
+}
+
+func writerOfEvent(message string) Writer {
+	if aboutAWorkload.fits(message) {
+		return Pod
+	}
+	return Cluster
 }
 
 // statusSources leaves out extensions that the node can do without, and the agent, whose silence needs time to count.

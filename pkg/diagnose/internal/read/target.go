@@ -37,7 +37,7 @@ var targetSigns = []struct {
 	{Outside, []string{"pull image", "pulling image", "pullimage", "sandbox image", "/manifests/", "/v2/"}},
 	{APIServer, []string{
 		"/api/v1", "/apis/", "/api?", "/version", "/healthz?", "/readyz", "/livez", "/cacerts", "api server", "apiserver", "to list *", "to watch *",
-		"register node", "ensure lease", "node lease", "write event", "rejected event", "signing request", "signed certificate", "cluster-info", "cluster info",
+		"register node", "ensure lease", "node lease", "write event", "rejected event", "signing request", "a signed certificate", "cluster-info", "cluster info",
 		"node status", "csinode", "connect to the server", "connection to the server", "logged in to the server", "azmk8s", ".eks.amazonaws.com", ":6443",
 		"[discovery]", "uploading crisocket", "kubeadm-config", "/etc/kubernetes/certs/ca.crt", "status for pod", "mirror pod",
 	}},
@@ -58,6 +58,8 @@ var (
 		`host=) ?\W{0,3}((?:[\w-]+\.[\w.-]*\w|localhost)(?::\d+)?)|` +
 		`^\++ .*\b(?:nslookup|dig|nc|getent|host) (?:\S+ )*?([\w-]+(?:\.[\w-]+){2,})`)
 	loopback = regexp.MustCompile(`^(?:localhost|127\.[\d.]+|\[::1\])(?::\d+)?$`)
+	// addressCheck is how AKS's script tries an API server that has no name.
+	addressCheck = regexp.MustCompile(`^\++ timeout \d+ nc -vz [\d.]+ 443$`)
 	// serviceAddresses are those that distributions give the kubernetes Service. Only pods use them.
 	serviceAddresses = []string{"10.96.0.1:443", "10.100.0.1:443", "172.20.0.1:443", "10.0.0.1:443", "10.43.0.1:443", "10.233.0.1:443", "172.30.0.1:443",
 		"100.64.0.1:443"}
@@ -104,6 +106,8 @@ func (l *Line) ownTarget() Target {
 	// A node may reach the API server through a proxy of its own.
 	case target != APIServer && loopback.MatchString(host):
 		return Local
+	case target == NoTarget && addressCheck.MatchString(l.Message):
+		return APIServer
 	case target == NoTarget && host != "":
 		return Outside
 	}

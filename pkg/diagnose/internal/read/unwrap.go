@@ -20,7 +20,7 @@ const (
 )
 
 var (
-	ownLine    = regexp.MustCompile(`^\s*(?:[\[+*{}#$]|- |-- |==> |\S+@\S+[#$] |lines \d+-\d+)`)
+	ownLine    = regexp.MustCompile(`^\s*(?:[\[+*{}#$│]|- |-- |==> |\S+@\S+[#$] |lines \d+-\d+)`)
 	keyedLine  = regexp.MustCompile(`^\s*"?[\w./-]+(?: [A-Z]\w+)*"?:(?: |$)`)
 	paddedWord = regexp.MustCompile(`(\S) {20,}(\S)`)
 	// padding is wider than the gap between a table's columns.

@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/diagnose/internal/quote"
 )
 
 // OwnLogs is in the path of the logs that users write for us to read.
@@ -87,6 +89,8 @@ var (
 		` pod="`, " for pod ", "Error syncing pod", "PullImage", "Pull image", "PodSandbox", "MountVolume", "robe failed", "StartContainer", "CreateContainer",
 		"ExecSync", "trying next host",
 	}}
+	// aboutAWorkload is what the cluster says of a cloud resource that a pod or a Service asked for.
+	aboutAWorkload = wording{anywhere: []string{"to provision volume", "AttachVolume.Attach failed", "to ensure load balancer", "rror syncing load balancer"}}
 	// criRecord is a line of a container's log file.
 	criRecord = regexp.MustCompile(`^std(?:out|err) [FP] `)
 
@@ -136,12 +140,30 @@ func (l *Line) ownWriter() Writer {
 	case systemdOutput.MatchString(head):
 		return Systemd
 	// Only a container's first process has the ID 1.
-	case l.klogPID == "1" || criRecord.MatchString(head):
+	case l.klogPID == "1" || criRecord.MatchString(head) || l.isOtherClient():
 		return Pod
 	case isUptime(l.Time):
 		return Kernel
 	}
 	return Unknown
+}
+
+var (
+	listedKind = regexp.MustCompile(`to (?:list|watch) \*\w+\.(\w+)`)
+	// kubeletKinds are those that some version of kubelet lists.
+	kubeletKinds = []string{
+		"Node", "Pod", "Service", "Secret", "ConfigMap", "CSIDriver", "RuntimeClass", "CertificateSigningRequest", "ClusterTrustBundle", "PodCertificateRequest",
+	}
+)
+
+// isOtherClient is whether a line of client-go's cannot be kubelet's, which has that library in its own tree and lists only a few kinds.
+func (l *Line) isOtherClient() bool {
+	if l.klogFile != "reflector.go" {
+		return false
+	}
+	kind := quote.Capture(listedKind, l.Message)
+	// k3s builds its kubelet from modules.
+	return strings.Contains(l.Message, "k8s.io/client-go@") && !strings.Contains(l.Message, "k3s") || kind != "" && !slices.Contains(kubeletKinds, kind)
 }
 
 // isTrace is whether a line is a shell's echo of one command. A cloud may have run several lines of a trace together.
@@ -161,12 +183,17 @@ func assignWriters(source *Source) {
 		}
 		if l.klogPID != "" && l.Writer&(Kubelet|Kubeadm|Provisioner) != 0 {
 			byProcess[l.klogPID] = l.Writer
+		} else if l.Writer == Pod && l.klogPID != "" && byProcess[l.klogPID] == 0 && l.isOtherClient() {
+			byProcess[l.klogPID] = Pod
 		}
 	}
 	ofFile, typed := writerOfFile(source.Path, shown), Unknown
+	// lacksClusterCA is set after someone asks the API server with only the system's CAs, which never trust it.
+	var lacksClusterCA bool
 	for _, l := range source.Lines {
 		if m := typedCommand(l); m != nil {
 			typed = writerOfCommand(m[1]+m[3], m[2]+" "+m[4])
+			lacksClusterCA = l.signedTarget() == APIServer && !strings.Contains(l.Message, "--cacert")
 			// What someone typed is no error.
 			l.Level, l.Typed = Setting, true
 			continue
@@ -183,8 +210,12 @@ func assignWriters(source *Source) {
 		case l.Writer == Unknown:
 			l.Writer = ofFile
 		}
-		if l.Writer&(Kubelet|Runtime) != 0 && aboutOnePod.fits(l.Message) && !l.isAboutAPIServer() {
+		switch {
+		case l.Writer&(Kubelet|Runtime) != 0 && aboutOnePod.fits(l.Message) && !l.isAboutAPIServer(),
+			l.Writer&(Cluster|Provisioner|Unknown) != 0 && aboutAWorkload.fits(l.Message):
 			l.Writer = Pod
+		case lacksClusterCA && strings.HasPrefix(l.Message, "curl: (60)"):
+			l.Writer = Other
 		}
 	}
 }

@@ -3,6 +3,7 @@ package word
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -44,7 +45,7 @@ func (c citation) excerpt(limit int) string { return quote.Excerpt(c.Message, c.
 func Cause(lead string, node *inspect.Inspector, choice choose.Choice) Text {
 	root := choice.Root
 	node.Detail(root.Observation)
-	text := Text{Fix: strings.TrimSpace(root.Fix.For(node.Shown))}
+	text := Text{Fix: strings.TrimSpace(fixOf(choice).For(node.Shown))}
 	cited := citations(root.Observation)
 	listed := slices.Concat(cited, cite("", nil, root.More...))
 	if first := root.First(); first != nil {
@@ -70,6 +71,17 @@ func Cause(lead string, node *inspect.Inspector, choice choose.Choice) Text {
 	}
 	text.Proofs = published(listed)
 	return text
+}
+
+// fixOf returns the root's fix. If that is only the general one of its cause, a rule that has seen more of the same fault may have a better.
+func fixOf(choice choose.Choice) rules.Fix {
+	root := choice.Root
+	for _, c := range append([]*choose.Candidate{root}, choice.Candidates...) {
+		if (c == root || c.Cause == root.Cause && c.Status == progress.Current && root.Strength != rules.Specific) && !maps.Equal(c.Fix, root.Cause.Fix) {
+			return c.Fix
+		}
+	}
+	return root.Fix
 }
 
 // Proofs returns the lines that an observation rests on.

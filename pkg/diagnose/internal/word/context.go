@@ -50,7 +50,7 @@ func beside(kind rules.Quote, l *read.Line) *read.Line {
 		}
 		if len(l.Text) <= whole {
 			// CloudTrail puts it on the line before.
-			return first(slices.Concat(l.Before(1), l.After(near)), func(other *read.Line) bool { return cloudMessage.MatchString(other.Text) })
+			return first(slices.Concat(l.Before(1), l.After(near)), func(other *read.Line) bool { return cloudMessage.MatchString(other.Message) })
 		}
 	case rules.QuoteNothing, rules.QuoteCommand:
 	}

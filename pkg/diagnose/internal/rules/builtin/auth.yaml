@@ -76,7 +76,7 @@ causes:
     examples: "command terminated with exit status=51\ncurl: (60) SSL certificate problem: unable to get local issuer certificate"
     lookAlikes: "command terminated with exit status=50\ncurl: (60) SSL certificate problem: unable to get local issuer certificate"
     strength: command
-    refines: egress-failed
+    refines: [egress-failed, issuer-untrusted]
   - name: ca-pin
     says: The cluster's CA does not match the hash that the node was given
     phrases: [none of the public keys, cluster CA found in cluster-info, CA hash does not match]

@@ -67,6 +67,15 @@ causes:
     capture: 'find plugin "([\w.-]+)'
     examples: 'Failed to create pod sandbox: failed to find plugin "bridge" in path [/opt/cni/bin]'
     lookAlikes: 'kubectl: failed to find plugin "krew"'
+  - name: cni-pod-crashed
+    says: The pod of the network plugin (CNI) crashes
+    strength: vague
+    writers: [pod, unknown]
+    phrases: ['panic: ', 'fatal error: ', level=fatal, '[FATAL]', Initialization failure, Calico node failed to start]
+    near: [ipamd, IPAM daemon, aws-k8s-agent, azure-container-networking, cilium/daemon, subsys=daemon, cilium-agent, calico/node, Calico node, flannel-io]
+    fix: Mend what the crash names. If it names nothing, upgrade the CNI to a release that supports this machine type and Kubernetes version.
+    examples: "panic: assignment to entry in nil map\ngithub.com/aws/amazon-vpc-cni-k8s/pkg/ipamd.New(0x0)"
+    lookAlikes: "panic: assignment to entry in nil map\nexample.com/shop/cart.New(0x0)"
   - name: cni-never-loaded
     says: The Node is registered and has not become Ready, and the runtime found no network plugin (CNI)
     strength: vague
@@ -152,6 +161,20 @@ causes:
     capture: '(?:[Rr]esource|driver) "([^"]+)"|of resource ([\w./-]+)'
     examples: 'Initialized=Unknown ResourceNotRegistered: Resource "nvidia.com/gpu" was requested but not registered'
     lookAlikes: "Resource \"nvidia.com/gpu\" was requested but not registered\nINFO initialized nodeclaim"
+  - name: gpu-plugin-without-driver
+    says: The NVIDIA device plugin finds no driver, so it advertises no GPU
+    strength: vague
+    writers: [pod, unknown]
+    phrases: [Incompatible platform detected, Incompatible strategy detected, 'initialize NVML: could not load']
+    near: [NVML, NVIDIA]
+    # It says the same on every node that has no GPU.
+    unless: ready
+    fix:
+      default: Use a node image that has the NVIDIA driver and container toolkit, and run the plugin with NVIDIA's runtime. If the machine has no GPU, keep
+        the plugin off it with a node selector.
+      eks-auto-mode: Auto Mode brings its own driver and device plugin, so keep yours off its nodes with a node selector.
+    examples: "Detected non-NVML platform: could not load NVML library\nIncompatible platform detected"
+    lookAlikes: "Detected non-NVML platform: could not load NVML library\nIncompatible platform detected\nNode web-0 status is now: NodeReady"
 
 - reason: DriftLoop
   stage: Steady

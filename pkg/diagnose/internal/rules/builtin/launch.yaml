@@ -20,7 +20,7 @@ causes:
       Insufficient regional vcpu, PublicIPCountLimitReached, CoreQuota, exceeds quota, quota exceeded, quota limit has been, LowPriorityQuota,
       exceed your VCPU, exceed your spot instance quota, exceed your fleet request quota, QUOTA_EXCEEDED]
     except: [disk quota, ResourceQuota, RetryQuota, retry quota]
-    capture: 'approved ([\w ]+?) quota|(Current Limit: \d+)|quota for (Standard_\w+)|\b([sS]tandard\w+Family)\b|\b(QuotaExceeded|LowPriorityCores)\b'
+    capture: 'approved ([\w ]+?) quota|(Current Limit: \d+)|quota for (Standard_\w+)|\b([sS]tandard\w+Family)\b|\b(QuotaExceeded|LowPriorityCores|\w*InsufficientVCPUQuota)\b'
     quote: message
     examples: 'OperationNotAllowed: Operation could not be completed as it results in exceeding approved standardDSv5Family Cores quota. Current Limit: 100'
     lookAlikes: 'Error creating: pods "web" is forbidden: ResourceQuota compute: quota exceeded'
@@ -78,9 +78,10 @@ causes:
     phrases: [SkuNotAvailable, AllocationFailed, AllocationFailure, OverconstrainedAllocation, OverconstrainedZonalAllocation, unable to allocate resources,
       is currently not available in location, requested SKU is unavailable, Capacity Restrictions, NotAvailableForSubscription,
       is not allowed in your subscription in location, Allocation failed., VMSizeNotAvailable, requested VM size is not available,
-      not available in the current region, sufficient capacity for the requested VM]
-    except: [CIDR, vmap, page allocation]
-    capture: '(SkuNotAvailable|\w*AllocationFail\w+|Overconstrained\w+|Standard_\w+)'
+      not available in the current region, sufficient capacity for the requested VM, is only allowed in zones]
+    # The last two are rows of `az vm list-skus`.
+    except: [CIDR, vmap, page allocation, 'type: Zone, locations', 'type: Location, locations']
+    capture: '(SkuNotAvailable|\w*AllocationFail\w+|Overconstrained\w+|Standard_\w+|only allowed in zones \[[\d ]*\])'
     quote: message
     examples: 'Code="ZonalAllocationFailed" Message="Allocation failed. We do not have sufficient capacity for the requested VM size in this zone."'
     lookAlikes: 'Normal  CIDRAllocationFailed  node/web-0'
@@ -149,14 +150,26 @@ causes:
   rules:
   - name: azure-role
     says: Azure refuses the provisioner's identity
-    phrases: [AuthorizationFailed, does not have authorization to perform, does not have permission to perform, KeyVaultAccessForbidden,
-      InvalidAuthenticationToken, KeyVaultAccessTokenCannotBeAcquired, LinkedAccessCheckFailed]
+    phrases: [AuthorizationFailed, does not have authorization to perform, does not have permission to perform, InvalidAuthenticationToken,
+      LinkedAccessCheckFailed]
     except: *sideCalls
     capture: '(\w*AuthorizationFailed)|(?:authorization|not have permission) to perform action(?:\(s\))? ''([^'']+)'
     quote: message
     examples: "LinkedAuthorizationFailed: The client 'c1' does not have permission to perform action 'Microsoft.Network/virtualNetworks/subnets/join/action'
       on the linked scope"
     lookAlikes: "kubelet[812]: failed to get instance: AuthorizationFailed: The client 'c1' does not have authorization to perform action"
+  - name: azure-disk-key
+    says: Azure may not use the key that encrypts the machine's disk
+    phrases: [KeyVaultAccessForbidden, KeyVaultAccessTokenCannotBeAcquired, KeyVaultKeyDisabled, KeyVaultKeyNotEnabled, to enable encryption at rest]
+    # The same code refuses a vault that holds a VM's secrets.
+    except: /secrets/
+    refines: no-token
+    capture: '\b(KeyVault[A-Z]\w+)|encryption set ''(?:[^'']*/)?([\w.-]+)'
+    quote: message
+    fix: Let the identity of the disk encryption set get, wrap and unwrap the key, as the role Key Vault Crypto Service Encryption User does. Check that the
+      key is enabled and has not expired, and that the vault admits trusted Microsoft services.
+    examples: 'Code="KeyVaultAccessForbidden" Message="Unable to access key vault resource to enable encryption at rest."'
+    lookAlikes: 'Code="KeyVaultAccessForbidden" Message="Key Vault https://shop.vault.azure.net/secrets/winrm is not enabled for deployment."'
   - name: no-token
     says: The provisioner gets no token for the cloud's API
     phrases: [AADSTS~, failed to acquire a token, Credential authentication failed, WebIdentityErr, AssumeRoleWithWebIdentity, InvalidClientTokenId,
@@ -204,10 +217,11 @@ causes:
     lookAlikes: 'cloud-init[900]: ServiceLinkedRoleCreationNotPermitted is expected here'
   - name: kms-key
     says: The launch may not use the key that encrypts the machine's disk
-    phrases: [InvalidKMSKey, KMS key provided is in an incorrect state, Client.InternalError, Client error on launch]
+    phrases: [InvalidKMSKey, KMS key provided is in an incorrect state, Client.InternalError, Client error on launch, inaccessible AWS KMS key,
+      inaccessible KMS key]
     explains: [InstanceNotRunning, InstanceNotFound]
-    fix: "Let the provisioner's role, or the Auto Scaling or Spot service role, use the KMS key: kms:CreateGrant, Decrypt, GenerateDataKeyWithoutPlaintext and
-      ReEncrypt*. Check that the key is enabled."
+    fix: "In the key policy, let the provisioner's role, or the Auto Scaling or Spot service role, use the KMS key: kms:CreateGrant, Decrypt,
+      GenerateDataKeyWithoutPlaintext and ReEncrypt*. Check that the key is enabled."
     examples: '"Message": "Client.InvalidKMSKey.InvalidState: The KMS key provided is in an incorrect state"'
     lookAlikes: 'E0203 10:00:01.100000 1 driver.go:12] could not attach the volume of a pod: InvalidKMSKey.InvalidState'
 
@@ -318,6 +332,17 @@ causes:
     with: [~NodeClass, node class]
     examples: 'EC2NodeClass "web" has not been reconciled against the latest spec'
     lookAlikes: 'namespace "shop" is terminating'
+  - name: nodeclass-listed
+    says: A NodeClass is listed as not ready
+    strength: vague
+    writers: [cluster, unknown]
+    phrases: [' False ', ' Unknown ']
+    # Every NodeClass is Unknown for its first seconds.
+    regexp: &classRow '^\s*(?:\S+/)?([\w.-]+) +(?:False +\d|Unknown +\d+[mhdy])'
+    check: in-nodeclass-table
+    capture: *classRow
+    examples: "$ kubectl get ec2nodeclasses\nNAME   READY   AGE\nweb    False   3d"
+    lookAlikes: "$ kubectl get clusterissuers\nNAME   READY   AGE\nweb    False   3d"
   - name: nodeclass-pending
     says: The NodeClass is not ready, and waits on these conditions
     strength: symptom
@@ -430,6 +455,20 @@ causes:
     capture: *cloudErrorCode
     examples: 'Code="NetworkInterfaceCountExceeded" Message="The machine has too many network interfaces."'
     lookAlikes: 'Issue(Code=NodeCreationFailure, Message=Instances failed to join the kubernetes cluster)'
+  - name: aks-refusal
+    says: AKS refused the cluster or its node pool
+    strength: vague
+    phrases: [code, 'with error: ']
+    regexp: &aksCode '(?:"code": ?"|Code="|\(?Code: |with error: )((?:[A-Z]+[a-z]+){2,}[A-Z]*)\b'
+    # Only AKS adds a subcode.
+    near: [~ating Kubernetes Cluster, Kubernetes Cluster Name, ~ating Agent Pool, ~ating Node Pool, az aks, subcode]
+    except: [ResourceNotFound, ExitCode]
+    refines: [launch-error, azure-error, azure-error-body]
+    unless: gave-up
+    capture: *aksCode
+    quote: message
+    examples: "$ az aks nodepool add -n web\nCode: VnetSubnetNotFound\nMessage: The subnet does not exist."
+    lookAlikes: "$ az storage account create -n web\nCode: StorageAccountAlreadyTaken\nMessage: The name is in use."
   - name: azure-error-body
     says: Azure refused to create the machine
     strength: vague

@@ -104,7 +104,8 @@ marks:
 - shows: on-aks
   writers: &anyone [kubelet, runtime, systemd, kernel, kubeadm, script, trace, provisioner, cluster, pod, unknown]
   phrases: [retrycmd_, logs_to_events, /opt/azure/containers/, azmk8s, kubernetes.azure.com/, karpenter.azure.com, vmssCSE, cse-agent, AKSNodeClass,
-    WINDOWS_CSE_ERROR_, Microsoft.ContainerService, aks/karpenter, bootstrap token credential is valid, aks-node-controller, /resourceGroups/MC_]
+    WINDOWS_CSE_ERROR_, Microsoft.ContainerService, aks/karpenter, bootstrap token credential is valid, aks-node-controller, /resourceGroups/MC_,
+    VMExtensionError_, CSE failed, CSE has failed]
 - {shows: on-aks, writers: *anyone, phrases: ' aks-', regexp: '(?:^|[ "])aks-[a-z0-9]+-'}
 - {shows: on-azure, writers: *anyone, phrases: [management.azure.com, Microsoft.Compute, Microsoft.Network, 'azure:///', Standard_D~, Standard_E~, Standard_N~,
   Standard_B~, Standard_F~, AADSTS~, AzureCredential, VMExtension~, AzureMachine, DataSourceAzure, 'ERROR CODE: ']}

@@ -165,6 +165,7 @@ causes:
     phrases: [curl, wget, 'nc -']
     target: api-server
     check: retried
+    explains: [BootstrapScriptFailed]
     examples: |-
       + timeout 15 curl -v https://web.hcp.westus.azmk8s.io:443
       + sleep 1
@@ -272,8 +273,8 @@ causes:
   confirm: From the machine or its subnet, run `curl -v` against the host in the message.
   fix:
     default: "Let the node's subnet resolve and reach the registries, mirrors and cloud APIs that it needs: check its routes, NAT, firewall and DNS."
-    aks: Let the node's subnet reach that host on port 443 in its NSG, route table and firewall (the FQDN tag AzureKubernetesService covers what AKS needs),
-      and check its DNS servers and NAT.
+    aks: Let the node's subnet reach mcr.microsoft.com and any host named here on port 443 in its NSG, route table and firewall (the FQDN tag
+      AzureKubernetesService covers what AKS needs), and check its DNS servers and NAT.
     aws: Give the node's subnet a route to a NAT gateway, or VPC endpoints with private DNS for that service (ec2, ecr.api, ecr.dkr, s3, sts, eks), and allow
       port 443 out in its security groups and ACLs.
   writers: [kubelet, kubeadm, script, unknown]
@@ -323,7 +324,7 @@ causes:
     says: The node cannot reach the registry of an image that it needs
     strength: coded
     writers: [kubelet, kubeadm, runtime, script, pod, cluster, unknown]
-    phrases: [sandbox image, '[ERROR ImagePull]', '/pause:', /pause-amd64, /pause-arm64, /pause/manifests, host-ctr]
+    phrases: &neededImage [sandbox image, '[ERROR ImagePull]', '/pause:', /pause-amd64, /pause-arm64, /pause/manifests, host-ctr]
     with: [*noName, *noPath]
     except: [dial unix, '//localhost/', dial tcp 127.0.0.1]
     capture: 'https?://([\w.-]+)'
@@ -334,6 +335,46 @@ causes:
       192.0.2.9:443: i/o timeout'
     lookAlikes: 'kubelet[812]: failed to get sandbox image "localhost/kubernetes/pause": Head "https://localhost/v2/kubernetes/pause/manifests/latest":
       connection refused'
+  - name: registry-untrusted
+    says: The node does not trust the issuer of a registry's certificate
+    strength: coded
+    writers: [kubelet, kubeadm, runtime, script, pod, cluster, unknown]
+    phrases: *neededImage
+    with: certificate signed by unknown authority
+    refines: [sandbox-image, image-refused]
+    capture: 'https?://([\w.-]+)'
+    blocks: initialized
+    explains: [SandboxImageMissing, ArtifactDownloadFailed, APIServerUnreachable, NetworkPluginNotReady]
+    fix: &untrustedIssuer
+      default: The host answers, so no port needs opening. Exempt it from TLS inspection in the firewall or proxy, or make the node trust the CA that
+        issued the certificate.
+      aks: The host answers, so no port needs opening. Exempt it from TLS inspection in the firewall or proxy, or give the cluster the CA that issued the
+        certificate, as trustedCa of its HTTP proxy or with `az aks update --custom-ca-trust-certificates`.
+    examples: '[ERROR ImagePull]: failed to pull image: Head "https://registry.k8s.io/v2/etcd/manifests/3.5": x509: certificate signed by unknown authority'
+    lookAlikes: 'failed to get sandbox image "registry.example.com/pause:3.9": no basic auth credentials'
+  - name: issuer-untrusted
+    says: The node does not trust the issuer of the certificate of a host that its set-up needs
+    strength: command
+    writers: [script, unknown]
+    phrases: [unable to get local issuer certificate, signed certificate in certificate chain, certificate issuer is unknown, Unable to locally verify the issuer,
+      ~t have a known issuer, Certificate issuer is not recognized, certificate issuer has been marked as not trusted]
+    except: [motd, snapd]
+    target: [none, outside]
+    refines: [egress-failed, package-absent, download-refused, command-failed]
+    fix: *untrustedIssuer
+    examples: "+ curl https://packages.example.com/kubelet\ncurl: (60) SSL certificate problem: unable to get local issuer certificate"
+    lookAlikes: "+ curl https://localhost:10250/pods\ncurl: (60) SSL certificate problem: self-signed certificate in certificate chain"
+  - name: issuer-untrusted-by-go
+    says: The node does not trust the issuer of the certificate of a host that its set-up needs
+    strength: command
+    writers: script
+    phrases: certificate signed by unknown authority
+    # A request that names no host may be one to the API server.
+    target: outside
+    refines: [package-absent, download-refused, command-failed]
+    fix: *untrustedIssuer
+    examples: 'nodeadm[700]: Get "https://files.example.com/kubelet": tls: failed to verify certificate: x509: certificate signed by unknown authority'
+    lookAlikes: 'nodeadm[700]: tls: failed to verify certificate: x509: certificate signed by unknown authority'
   - name: connection-never-opens
     says: A download during the node's set-up never gets a connection
     strength: command

@@ -155,6 +155,19 @@ causes:
       neither.
     examples: '/var/lib/cloud/instance/scripts/part-001: line 3: /etc/eks/bootstrap.sh: No such file or directory'
     lookAlikes: '+ /etc/eks/bootstrap.sh web --kubelet-extra-args --max-pods=58'
+  - name: nodeadm-absent
+    says: The user data holds a NodeConfig, which this Amazon Linux 2 image does not read
+    strength: coded
+    phrases: Unhandled unknown content-type (application/node.eks.aws)
+    check: amazon-linux-2
+    blocks: kubelet-started
+    fix: Make the user data and the image agree. Select an AL2023 AMI, or set amiFamily or the AMI type to AL2.
+    examples: |-
+      cloud-init[900]: Cloud-init v. 19.3-46.amzn2.0.1 running 'init'
+      cloud-init[900]: __init__.py[WARNING]: Unhandled unknown content-type (application/node.eks.aws) userdata: '---...'
+    lookAlikes: |-
+      cloud-init[900]: Cloud-init v. 22.2.2 running 'init'
+      cloud-init[900]: __init__.py[WARNING]: Unhandled unknown content-type (application/node.eks.aws) userdata: 'b'---'...'
   - name: user-data-unit
     says: Bottlerocket could not apply the user data
     strength: vague
@@ -484,7 +497,7 @@ causes:
     writers: [script, provisioner, cluster, unknown]
     phrases: [VMExtensionProvisioningError, VMExtensionProvisioningTimeout, VMExtensionHandlerNonTransientError, failure when processing extension,
       extension failed, Enable failed]
-    refines: [launch-error, azure-error, azure-error-body, az-error]
+    refines: [launch-error, azure-error, aks-refusal, azure-error-body, az-error]
     detail: cut-error
     capture: 'processing extension \\*[''"]([\w.-]+)'
     examples: "VMExtensionProvisioningError: VM has reported a failure when processing extension 'CAPZ.Linux.Bootstrapping'."

@@ -30,9 +30,11 @@ routine:
     cleaning up after shim disconnected, cleanup warnings, could not use snapshotter, failed to reload cni configuration after receiving fs change event]
 # Scripts and cloud-init.
 - phrases: [no authorized ssh keys fingerprints found, no authorized SSH keys, unable to initialize frontend, unable to re-open stdin, 'dpkg: warning',
-    'Continuing without it', cannot be preloaded, nvidia-smi not found, application/node.eks.aws, 'sysctl: cannot stat', 'sysctl: setting key',
+    'Continuing without it', cannot be preloaded, nvidia-smi not found, 'sysctl: cannot stat', 'sysctl: setting key',
     Cannot add dependency job for unit]
-  except: [MIME, media type]
+# AL2023's cloud-init leaves a NodeConfig to nodeadm. It runs on Python 3, which marks bytes with a b, and AL2's does not.
+- {phrases: application/node.eks.aws, except: [MIME, media type, "userdata: '"]}
+- {phrases: application/node.eks.aws, with: "userdata: 'b'"}
 # AL2's bootstrap script restarts this unit, which systemd counts as a failure.
 - {writers: systemd, phrases: [Unit sandbox-image.service entered failed state, sandbox-image.service failed.,
   'sandbox-image.service: main process exited, code=killed']}
