@@ -20,6 +20,8 @@ type Candidate struct {
 	progress.Standing
 	// Unsettled is whether healthy boots show this too, and the evidence does not yet show it lasting.
 	Unsettled bool
+	// bystander is set on an error that is no part of the join, if kubelet says itself what stops it.
+	bystander bool
 }
 
 // Choice is the outcome for one node.
@@ -61,6 +63,7 @@ func candidates(state *progress.State, observations []*match.Observation) []*Can
 	for _, o := range observations {
 		all = append(all, &Candidate{Observation: o, Standing: state.Assess(o), Unsettled: state.Unsettled(o)})
 	}
+	markBystanders(state, all)
 	slices.SortStableFunc(all, compare)
 	seen := map[*rules.Rule]bool{}
 	return slices.DeleteFunc(all, func(c *Candidate) bool {
@@ -70,12 +73,30 @@ func candidates(state *progress.State, observations []*match.Observation) []*Can
 	})
 }
 
+// markBystanders sets aside what other programs say, once kubelet names a fault that it still has. Only a declared edge leads back to them.
+func markBystanders(state *progress.State, all []*Candidate) {
+	witness := slices.IndexFunc(all, func(c *Candidate) bool {
+		return c.Status == progress.Current && c.Strength <= rules.Coded && c.Last() != nil && (c.Last().Writer|c.Last().Origin)&read.Kubelet != 0
+	})
+	if witness < 0 {
+		return
+	}
+	for _, c := range all {
+		if l := c.Last(); l != nil && c.Cause != all[witness].Cause {
+			c.bystander = l.Origin&(read.Pod|read.Other) != 0 && l.Writer != read.Provisioner || state.ScriptWentOn(l)
+		}
+	}
+}
+
 // criteria are tried in order. Each comes with what to say of a candidate that loses by it.
 var criteria = []struct {
 	key  func(*Candidate) int
 	lost func(loser, winner *Candidate) string
 }{
 	{func(c *Candidate) int { return int(max(c.Status, progress.Stopped)) }, nil},
+	{func(c *Candidate) int { return count(c.bystander) }, func(_, _ *Candidate) string {
+		return "It comes from a program that the join does not wait for, and kubelet names another fault."
+	}},
 	{func(c *Candidate) int { return count(c.Strength == rules.Symptom) }, func(_, _ *Candidate) string { return "It is a symptom that many faults share." }},
 	{func(c *Candidate) int { return int(c.Status) }, nil},
 	{func(c *Candidate) int { return int(c.Strength) }, func(loser, winner *Candidate) string {
@@ -168,7 +189,7 @@ func isSecondCause(other, root *Candidate) bool {
 	sameLine := slices.Contains(root.Lines, other.Last()) || slices.Contains(other.Lines, root.Last())
 	// An error that healthy nodes pass through goes on for as long as anything earlier holds the node back.
 	heldBack := other.Traits&rules.Transient != 0 && stageOf(other) > stageOf(root)
-	return other.Strength <= rules.Coded && other.Traits&rules.Outcome == 0 && !other.Unsettled && !sameLine && !heldBack
+	return other.Strength <= rules.Coded && other.Traits&rules.Outcome == 0 && !other.Unsettled && !sameLine && !heldBack && !other.bystander
 }
 
 // fromDecisiveWriter is false for an unknown program, and for a runtime's mere error, which it logs for one container and then goes on.

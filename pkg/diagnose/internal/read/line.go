@@ -52,6 +52,8 @@ type Line struct {
 	Restated bool
 	// Typed is set on a prompt with its command.
 	Typed bool
+	// Origin is the writer by where the line was found: its unit, its container, or the command typed above it. Writer goes by its wording too.
+	Origin Writer
 
 	header
 	// command is the traced command whose output the line is.
@@ -62,6 +64,7 @@ type Line struct {
 type header struct {
 	host, program, pid string
 	klogFile, klogPID  string
+	inContainer        bool
 }
 
 // Program is the name that the journal gives the line's process, or "".

@@ -145,11 +145,14 @@ func parseFiles(b *evidence.Bundle, known names) ([]*Source, map[string]map[int]
 				leftOut[inFile[i].Line] = true
 			}
 		}
-		for _, source := range parseFile(file, leftOut, !b.CollectedAt.IsZero() && collectedFile.MatchString(file.Name)) {
-			assignObjects(source, inFile)
-			known.nameLines(source)
-			files = append(files, source)
-		}
+		files = append(files, parseFile(file, leftOut, !b.CollectedAt.IsZero() && collectedFile.MatchString(file.Name))...)
+	}
+	preferOrigins(files)
+	for _, source := range files {
+		countAttempts(source)
+		followScripts(source)
+		assignObjects(source, objects[source.Name])
+		known.nameLines(source)
 	}
 	nameByFolder(files)
 	known.shareNames(files)

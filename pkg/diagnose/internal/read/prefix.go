@@ -27,6 +27,7 @@ func (l *Line) parse(previousHost string) {
 	header, message := logline.CutHeader(cutGutter(l.cutTag(rest, stamp.Layout == logline.Syslog, previousHost)))
 	// Lines are compared by the second, which is all that some of their stamps have.
 	l.Time, l.Message = cmp.Or(stamp.Time, header.Time).Truncate(time.Second), message
+	l.inContainer = criRecord.MatchString(strings.TrimLeft(rest, " "))
 	l.Level, l.klogPID, l.klogFile = levelOf(header.Level), header.PID, header.File
 	head := l.Message[:min(len(l.Message), prefixReach)]
 	// systemctl status says when a unit's state began.

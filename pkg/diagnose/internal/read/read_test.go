@@ -14,6 +14,8 @@ func parsed(name, text string) []*Line {
 		file.Lines = append(file.Lines, evidence.Line{Number: i + 1, Text: line})
 	}
 	source := parseFile(file, nil, true)[0]
+	countAttempts(source)
+	followScripts(source)
 	supplyYears([]*Source{source}, time.Date(2026, 2, 3, 0, 0, 0, 0, time.UTC))
 	return source.Lines
 }

@@ -36,8 +36,6 @@ func parseFile(file evidence.File, leftOut map[int]bool, isOneLog bool) []*Sourc
 			l.Source, l.Index = source, i
 		}
 		assignWriters(source)
-		countAttempts(source)
-		followScripts(source)
 		sources = append(sources, source)
 	}
 	return sources

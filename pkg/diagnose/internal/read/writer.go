@@ -140,7 +140,7 @@ func (l *Line) ownWriter() Writer {
 	case systemdOutput.MatchString(head):
 		return Systemd
 	// Only a container's first process has the ID 1.
-	case l.klogPID == "1" || criRecord.MatchString(head) || l.isOtherClient():
+	case l.klogPID == "1" || l.inContainer || l.isOtherClient():
 		return Pod
 	case isUptime(l.Time):
 		return Kernel
@@ -198,6 +198,7 @@ func assignWriters(source *Source) {
 			l.Level, l.Typed = Setting, true
 			continue
 		}
+		l.Origin = l.origin(typed)
 		switch ofProcess := byProcess[l.klogPID]; {
 		case ofProcess != 0 && l.Writer&(Unknown|Pod|Script|Other) != 0:
 			l.Writer = ofProcess

@@ -1,0 +1,76 @@
+package diagnose
+
+import (
+	"flag"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	api "github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/apis/v1alpha1"
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/diagnose/internal/read"
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/diagnose/internal/rules"
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/evidence"
+)
+
+var bystanders = flag.Int("bystanders", 3, "how many examples to set beside each of kubelet's faults")
+
+var exampleTag = regexp.MustCompile(`(?m)^(?:\S+Z web-0 )?[\w.-]+\[\d+\]: `)
+
+// bystanderForms put an error that is no part of the join beside a journal that begins at the given time.
+var bystanderForms = map[string]func(journal, bystander string, start time.Time) *evidence.Bundle{
+	"a script that went on": func(journal, bystander string, start time.Time) *evidence.Bundle {
+		for i := range 130 {
+			bystander += fmt.Sprintf("\n+ install %c%c /opt/bin", 'a'+i%26, 'a'+i/26)
+		}
+		return logs(prefixed(start.Add(-time.Second).Format(journalTime)+" web-0 cloud-init[77]: ", bystander) + "\n" + journal)
+	},
+	"another unit": func(journal, bystander string, start time.Time) *evidence.Bundle {
+		return logs(journal + "\n" + prefixed(start.Add(time.Minute).Format(journalTime)+" web-0 backup-agent[78]: ", bystander))
+	},
+	"a container's log": func(journal, bystander string, start time.Time) *evidence.Bundle {
+		return logs(journal, prefixed(start.Add(time.Minute).Format(time.RFC3339)+" stderr F ", bystander))
+	},
+	"kubectl logs": func(journal, bystander string, _ time.Time) *evidence.Bundle {
+		return logs(journal, "$ kubectl logs -n shop cart-0\n"+bystander)
+	},
+}
+
+// mayBringAbout is whether the rules declare a way from some cause that the evidence shows to a fault.
+func mayBringAbout(origin api.Reason, fault *rules.Rule) bool {
+	return slices.ContainsFunc(rules.Builtin().Rules, func(r *rules.Rule) bool {
+		return r.Cause.Reason == origin && (slices.Contains(r.Explains, fault.Cause.Reason) ||
+			slices.Contains(fault.Follows, string(origin)) || slices.Contains(fault.Follows, string(r.Cause.Stage)))
+	})
+}
+
+func TestWhatStopsKubeletIsTheAnswerBesideAnyBystander(t *testing.T) {
+	boot := healthyBoot()
+	// A set-up that gave up is part of the join, and so is what a provisioner says.
+	all := slices.DeleteFunc(lineRules(), func(r *rules.Rule) bool {
+		alone := new(Catalog).answer(logs(r.Examples[0]))
+		return alone.Has(rules.GaveUp|rules.ExitCode|rules.Registered) || alone.Writers&read.Provisioner != 0
+	})
+	eachExample(t, func(t *testing.T, fault *rules.Rule, example string, random *rand.Rand) {
+		lines := longestBoot(fault)
+		own, dated := inJournal(example, "web-0", boot.timeAt(lines).Add(time.Second))
+		if !dated || !strings.HasPrefix(example, "kubelet[") || fault.Strength > rules.Coded {
+			return
+		}
+		for _, i := range random.Perm(len(all))[:min(*bystanders, len(all))] {
+			for _, form := range slices.Sorted(maps.Keys(bystanderForms)) {
+				b := bystanderForms[form](boot.text(lines)+"\n"+own, exampleTag.ReplaceAllString(all[i].Examples[0], ""), boot.timeAt(0))
+				if random.IntN(2) == 0 {
+					b.CollectedAt = boot.timeAt(lines).Add(70 * time.Second)
+				}
+				if f := builtin.Diagnose(b); f.Reason != fault.Cause.Reason && !mayBringAbout(f.Reason, fault) {
+					t.Errorf("beside %s in %s (live: %t), got %s", all[i].Name, form, !b.CollectedAt.IsZero(), f.Reason)
+				}
+			}
+		}
+	})
+}

@@ -1,0 +1,32 @@
+package read
+
+import "slices"
+
+func (l *Line) origin(typed Writer) Writer {
+	switch {
+	case l.inContainer:
+		return Pod
+	case l.program != "":
+		return writerOfProgram(l.program)
+	}
+	return typed
+}
+
+// preferOrigins gives back to pods and other units the lines that only read like those of the join.
+// That needs a kubelet with a unit of its own, since elsewhere a container or a wrapper may be what runs the node.
+func preferOrigins(files []*Source) {
+	hasKubelet := func(source *Source) bool {
+		return slices.ContainsFunc(source.Lines, func(l *Line) bool { return l.program != "" && l.Origin == Kubelet })
+	}
+	if !slices.ContainsFunc(files, hasKubelet) {
+		return
+	}
+	for _, source := range files {
+		for _, l := range source.Lines {
+			// Any unit may be the one that runs kubeadm or a script.
+			if l.Origin == Pod && l.Writer&OnMachine != 0 || l.Origin&(Other|Script) != 0 && l.Writer == Kubelet {
+				l.Writer = l.Origin
+			}
+		}
+	}
+}
