@@ -74,3 +74,18 @@ func TestWhatStopsKubeletIsTheAnswerBesideAnyBystander(t *testing.T) {
 		}
 	})
 }
+
+func TestShortBystanders(t *testing.T) {
+	const (
+		denied    = "cloud-init[77]: An error occurred (AccessDenied) when calling the GetObject operation: Access Denied\n"
+		deadProxy = `"Unable to register node with API server" err="Post \"https://api.example.com/api/v1/nodes\": proxyconnect tcp: dial tcp 192.0.2.8:3128: i/o timeout"`
+		noName    = `"Unable to register node with API server" err="Post \"https://api.example.com/api/v1/nodes\": dial tcp: lookup api.example.com: no such host"`
+		noSpace   = "write /data/cache/0017.tmp: no space left on device"
+	)
+	run(t, []scenario{
+		{name: "a denial that user data survived", reason: api.ReasonProxyMisconfigured, bundle: logs(denied + at(60, deadProxy))},
+		{name: "a denial that ended it", reason: api.ReasonNodeCloudAccessDenied, bundle: logs(denied + "cloud-init[77]: " + scriptsFailed + "\n" + at(60, deadProxy))},
+		{name: "a line of no known program", reason: api.ReasonAPIServerDNSFailed, bundle: logs(noSpace, at(60, noName))},
+		{name: "such a line, if it explains kubelet's", reason: api.ReasonDiskFull, bundle: logs(noSpace, at(60, noCALine))},
+	})
+}

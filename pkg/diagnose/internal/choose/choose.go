@@ -83,7 +83,9 @@ func markBystanders(state *progress.State, all []*Candidate) {
 	}
 	for _, c := range all {
 		if l := c.Last(); l != nil && c.Cause != all[witness].Cause {
-			c.bystander = l.Origin&(read.Pod|read.Other) != 0 && l.Writer != read.Provisioner || state.ScriptWentOn(l)
+			foreign := l.Origin&(read.Pod|read.Other) != 0 && l.Writer != read.Provisioner || l.Writer == read.Unknown && l.Source != all[witness].Last().Source
+			survived := state.ScriptWentOn(l) || l.Writer == read.Script && state.Has(rules.KubeletRunning) && !state.Has(rules.GaveUp)
+			c.bystander = foreign || survived
 		}
 	}
 }
