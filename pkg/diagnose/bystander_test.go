@@ -82,7 +82,19 @@ func TestShortBystanders(t *testing.T) {
 		noName    = `"Unable to register node with API server" err="Post \"https://api.example.com/api/v1/nodes\": dial tcp: lookup api.example.com: no such host"`
 		noSpace   = "write /data/cache/0017.tmp: no space left on device"
 	)
+	lookups := strings.Repeat("+ nslookup web.hcp.uksouth.azmk8s.io\n+ sleep 1\n", 9)
+	ready := at(60, registeredLine) + at(50, `"Fast updating node status as it just became ready"`)
 	run(t, []scenario{
+		{name: "a denial before a kubelet that exits", reason: api.ReasonKubeletFlagUnknown, bundle: logs(denied + at(60, unknownFlag))},
+		{name: "a denial before a 401", reason: api.ReasonNodeUnauthorized, avoids: []string{"GetObject"},
+			bundle: logs(denied + at(60, `"Unable to register node with API server" err="Unauthorized"`))},
+		{name: "a denial on a node that is Ready", reason: api.ReasonHealthy,
+			bundle: logs(ready + strings.Replace(at(40, ""), "kubelet[812]: \n", denied, 1))},
+		{name: "a line beside a set-up that loops", reason: api.ReasonAPIServerDNSFailed, bundle: logs(noSpace, lookups)},
+		{name: "a Service that does not resolve", reason: api.ReasonUndetermined,
+			bundle: logs(`Post "https://stock.shop.svc.cluster.local/api/v1/items": dial tcp: lookup stock.shop.svc.cluster.local: no such host`)},
+		{name: "a full disk that left a file empty", reason: api.ReasonDiskFull, bundle: logs("/dev/root  29G  29G  0 100% /",
+			at(60, `"command failed" err="unable to load client CA file /etc/pki/ca.crt: data does not contain any valid RSA or ECDSA certificates"`))},
 		{name: "a denial that user data survived", reason: api.ReasonProxyMisconfigured, bundle: logs(denied + at(60, deadProxy))},
 		{name: "a denial that ended it", reason: api.ReasonNodeCloudAccessDenied, bundle: logs(denied + "cloud-init[77]: " + scriptsFailed + "\n" + at(60, deadProxy))},
 		{name: "a line of no known program", reason: api.ReasonAPIServerDNSFailed, bundle: logs(noSpace, at(60, noName))},

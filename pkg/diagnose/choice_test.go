@@ -84,7 +84,7 @@ func TestCertainty(t *testing.T) {
 		{name: "an error that may pass", reason: api.ReasonAPIServerUnreachable, confidence: Likely, bundle: logs(at(9, refusedLine) + at(5, refusedLine))},
 		{name: "one that has lasted", reason: api.ReasonAPIServerUnreachable, confidence: Certain, bundle: logs(at(200, refusedLine) + at(5, refusedLine))},
 		{name: "a rival is left", reason: api.ReasonDiskFull, confidence: Likely, alsoFound: []api.Reason{api.ReasonSwapEnabled},
-			bundle: logs("Cloud-init v. 24.1\ntar: a: Cannot write: No space left on device", at(5, swap))},
+			bundle: logs("Cloud-init v. 24.1\ntar: a: Cannot write: No space left on device\n"+scriptsFailed, at(5, swap))},
 	})
 }
 

@@ -20,8 +20,8 @@ type Candidate struct {
 	progress.Standing
 	// Unsettled is whether healthy boots show this too, and the evidence does not yet show it lasting.
 	Unsettled bool
-	// bystander is set on an error that is no part of the join, if kubelet says itself what stops it.
-	bystander bool
+	// Bystander is set on an error that is no part of the join, if the join itself shows what stops it.
+	Bystander bool
 }
 
 // Choice is the outcome for one node.
@@ -73,31 +73,14 @@ func candidates(state *progress.State, observations []*match.Observation) []*Can
 	})
 }
 
-// markBystanders sets aside what other programs say, once kubelet names a fault that it still has. Only a declared edge leads back to them.
-func markBystanders(state *progress.State, all []*Candidate) {
-	witness := slices.IndexFunc(all, func(c *Candidate) bool {
-		return c.Status == progress.Current && c.Strength <= rules.Coded && c.Last() != nil && (c.Last().Writer|c.Last().Origin)&read.Kubelet != 0
-	})
-	if witness < 0 {
-		return
-	}
-	for _, c := range all {
-		if l := c.Last(); l != nil && c.Cause != all[witness].Cause {
-			foreign := l.Origin&(read.Pod|read.Other) != 0 && l.Writer != read.Provisioner || l.Writer == read.Unknown && l.Source != all[witness].Last().Source
-			survived := state.ScriptWentOn(l) || l.Writer == read.Script && state.Has(rules.KubeletRunning) && !state.Has(rules.GaveUp)
-			c.bystander = foreign || survived
-		}
-	}
-}
-
 // criteria are tried in order. Each comes with what to say of a candidate that loses by it.
 var criteria = []struct {
 	key  func(*Candidate) int
 	lost func(loser, winner *Candidate) string
 }{
 	{func(c *Candidate) int { return int(max(c.Status, progress.Stopped)) }, nil},
-	{func(c *Candidate) int { return count(c.bystander) }, func(_, _ *Candidate) string {
-		return "It comes from a program that the join does not wait for, and kubelet names another fault."
+	{func(c *Candidate) int { return count(c.Bystander) }, func(_, _ *Candidate) string {
+		return "It comes from a program that the join does not wait for, and the join itself stops at another fault."
 	}},
 	{func(c *Candidate) int { return count(c.Strength == rules.Symptom) }, func(_, _ *Candidate) string { return "It is a symptom that many faults share." }},
 	{func(c *Candidate) int { return int(c.Status) }, nil},
@@ -191,7 +174,7 @@ func isSecondCause(other, root *Candidate) bool {
 	sameLine := slices.Contains(root.Lines, other.Last()) || slices.Contains(other.Lines, root.Last())
 	// An error that healthy nodes pass through goes on for as long as anything earlier holds the node back.
 	heldBack := other.Traits&rules.Transient != 0 && stageOf(other) > stageOf(root)
-	return other.Strength <= rules.Coded && other.Traits&rules.Outcome == 0 && !other.Unsettled && !sameLine && !heldBack && !other.bystander
+	return other.Strength <= rules.Coded && other.Traits&rules.Outcome == 0 && !other.Unsettled && !sameLine && !heldBack && !other.Bystander
 }
 
 // fromDecisiveWriter is false for an unknown program, and for a runtime's mere error, which it logs for one container and then goes on.

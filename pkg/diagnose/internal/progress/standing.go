@@ -167,14 +167,15 @@ func (s *State) cutOff(o *match.Observation) bool {
 	return !s.Has(rules.Ready) && o.Cause.Stage == api.StageNetwork && len(since) >= often && span >= SettlesAfter && s.Since(o.Last()) <= StartUpGrace
 }
 
-// kubeletOutlived is whether the kubelet that joined became Ready and still runs, so that a fault which would have ended it is something else.
+// kubeletOutlived is whether the kubelet that joined became Ready and still runs. A script's error, or a fault that would have ended it, then did no harm.
 func (s *State) kubeletOutlived(o *match.Observation, join *read.Line) bool {
 	last := o.Last()
 	exit := s.LastIn(last.Source, rules.KubeletExited)
-	if o.Traits&rules.Exits == 0 || last.Writer == read.Kubelet || !s.Has(rules.Ready) || exit != nil && s.Follows(exit, join) {
+	if last.Writer == read.Kubelet || !s.Has(rules.Ready) || exit != nil && s.Follows(exit, join) {
 		return false
 	}
-	return slices.ContainsFunc(last.Source.Lines, func(l *read.Line) bool { return l.Writer == read.Kubelet && s.Follows(l, o.First()) })
+	return last.Writer == read.Script && !s.Has(rules.GaveUp) ||
+		o.Traits&rules.Exits != 0 && slices.ContainsFunc(last.Source.Lines, func(l *read.Line) bool { return l.Writer == read.Kubelet && s.Follows(l, o.First()) })
 }
 
 // partOfSetUp is for what a set-up that still gets further prints on its way.

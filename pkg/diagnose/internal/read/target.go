@@ -31,7 +31,7 @@ var targetSigns = []struct {
 	phrases []string
 }{
 	{InCluster, []string{"calling webhook", "calling admission", "admission webhook", "metrics.k8s.io", ":2379", ":2380", ":22623", ":3988",
-		"kubernetes.default", "plugin type="}},
+		"kubernetes.default", ".svc.", ".svc:", "plugin type="}},
 	{Metadata, []string{"169.254.169.254", "fd00:ec2::254", "168.63.129.16", "metadata.google.internal"}},
 	{Local, []string{"dial unix", ":10248", ":10250", ":10255", ":10257", ":10259", "localhost:8080", "probe failed", "tls handshake error from"}},
 	{Outside, []string{"pull image", "pulling image", "pullimage", "sandbox image", "/manifests/", "/v2/"}},

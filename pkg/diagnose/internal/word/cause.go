@@ -163,7 +163,7 @@ func withSupport(own []citation, node *inspect.Inspector, choice choose.Choice) 
 	for _, c := range choice.Candidates {
 		ofTheScript := c.Cause.Stage == api.StageProvision && c.Strength <= rules.Command && (root.Cause.Stage == api.StageProvision || root.Strength == rules.Coded)
 		confirms := c.Cause == root.Cause && c.Strength < rules.Symptom && (root.Strength != rules.Specific || c.Strength == rules.Specific)
-		if c != root && c.Status == progress.Current && (confirms || ofTheScript) {
+		if c != root && c.Status == progress.Current && !c.Bystander && (confirms || ofTheScript) {
 			add("And", c)
 		}
 	}

@@ -191,7 +191,7 @@ causes:
   writers: [kubelet, runtime, systemd, kubeadm, script, provisioner, cluster, unknown]
   traits: per-machine
   explains: [ArtifactDownloadFailed, BootstrapScriptFailed, GPUDriverFailed, ContainerRuntimeUnavailable, SandboxImageMissing, KubeletFileMissing,
-    KubeletStateCorrupt, NetworkPluginNotReady]
+    KubeletConfigInvalid, KubeletStateCorrupt, NetworkPluginNotReady]
   rules:
   - name: disk-measured-full
     inspect: disk-full
