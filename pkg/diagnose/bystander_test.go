@@ -90,6 +90,12 @@ func TestShortBystanders(t *testing.T) {
 			bundle: logs(denied + at(60, `"Unable to register node with API server" err="Unauthorized"`))},
 		{name: "a denial on a node that is Ready", reason: api.ReasonHealthy,
 			bundle: logs(ready + strings.Replace(at(40, ""), "kubelet[812]: \n", denied, 1))},
+		{name: "a stale signature, which explains a 401", reason: api.ReasonClockSkew,
+			bundle: logs(strings.Replace(at(300, "Signature expired: 20251231T230000Z is now earlier than 20251231T234100Z"), "kubelet[812]", "cloud-init[77]", 1) +
+				at(60, `"Unable to register node with API server" err="Unauthorized"`))},
+		{name: "metadata that is out of reach, which explains a plugin's failure", reason: api.ReasonInstanceMetadataUnavailable,
+			bundle: logs("cloud-init[77]: + curl -m 5 http://169.254.169.254/latest/api/token\ncloud-init[77]: curl: (28) Connection timed out after 5001 milliseconds\n" +
+				at(60, `"Unable to register node with API server" err="getting credentials: exec: executable aws failed with exit code 255"`))},
 		{name: "a line beside a set-up that loops", reason: api.ReasonAPIServerDNSFailed, bundle: logs(noSpace, lookups)},
 		{name: "a Service that does not resolve", reason: api.ReasonUndetermined,
 			bundle: logs(`Post "https://stock.shop.svc.cluster.local/api/v1/items": dial tcp: lookup stock.shop.svc.cluster.local: no such host`)},

@@ -69,19 +69,20 @@ known='
 @4|cannot connect to proxy|connect tunnel failed|could not resolve proxy|failed to connect to proxy|from proxy after connect|invalid proxy address|
 @4|proxy authentication required|proxy connect aborted|proxy tunneling failed|proxyconnect|socks connect|tunnel connection failed|
 @4|unable to connect to proxy|unsupported proxy|
-@5|client.timeout exceeded|connect timeout|connectex:|connection timed out|context deadline exceeded|curl: (28)|curl: (7)|
-@5|forcibly closed by the remote host|host is down|network is unreachable|no route to host|operation timed out|request canceled while waiting|
-@5|ssl_error_syscall|tls handshake timeout|unable to connect to the remote server|was refused - did you specify|~t connect to server|
+@5|client.timeout exceeded|connect timeout|connectex:|connection timed out|context deadline exceeded|forcibly closed by the remote host|host is down|
+@5|network is unreachable|no route to host|operation timed out|request canceled while waiting|ssl_error_syscall|tls handshake timeout|
+@5|unable to connect to the remote server|was refused - did you specify|~t connect to server|
 @6|common.go|configset.go|strict.go|utils.go|~configuration.go|
 @7|connection refused|connection reset|i/o timeout|
 @8|could not resolve|dial tcp: lookup |failed to lookup address|failure in name resolution|name does not resolve|name or service not known|
 @8|no address associated with hostname|no servers could be reached|no such host|nxdomain|remote name could not be resolved|server misbehaving|servfail|
 @8|temporary failure resolving|unable to resolve host address|
-@9|exited with error on line|failed running /var/lib/cloud|failed to run module scripts|failed to start cloud-final|failed to start execute cloud user|
-@10|failed to construct kubelet dependencies|
-@11|failed to run kubelet|
-@12|failed to start containermanager|
-@13|must be logged in to the server|provide credentials|server has asked for the client|unauthori~|
+@9|curl: (28)|curl: (7)|
+@10|exited with error on line|failed running /var/lib/cloud|failed to run module scripts|failed to start cloud-final|failed to start execute cloud user|
+@11|failed to construct kubelet dependencies|
+@12|failed to run kubelet|
+@13|failed to start containermanager|
+@14|must be logged in to the server|provide credentials|server has asked for the client|unauthori~|
 rule ksi not-yet-valid
  any|is not yet valid|
  with| is before |ssl certificate problem|
@@ -121,7 +122,7 @@ rule ksi token-unknown
  any|bootstrap token has expired|bootstrap token is invalid|bootstrap token not found|failed to verify jws|invalid bootstrap token|
  any|is invalid for this cluster|jws signature|jws signed token|was not of the form|
 rule ksi token-refused
- any|@13|
+ any|@14|
  with|bootstrap.go|certificatesigningrequests|failed to get config map|kubeadm-config|requesting a signed certificate|retrieve configuration from server|
  with|signing request|
  not|kubelet-serving|
@@ -152,14 +153,14 @@ symptom ki still-anonymous
  any|system:anonymous|
  with|forbidden|
 rule ki still-without-certificate
- any|@13|
+ any|@14|
 rule ksi client-certificate-stale
  any|existing bootstrap client certificate|remote error: tls: bad certificate|remote error: tls: expired certificate|
  any|remote error: tls: unknown certificate authority|
 rule ksi api-401
- any|@13|
+ any|@14|
 rule ksi serving-request-refused
- any|@13|
+ any|@14|
  with|requesting a signed certificate|signing request|
  not|kube-apiserver-client-kubelet|
 symptom ksi credential-plugin
@@ -243,12 +244,12 @@ symptom k kubeadm-files-absent
  not|permission denied|
 rule k file-absent
  any|cannot find the file|cannot find the path|executable file not found|no such file|
- with|bootstrap kubeconfig|client ca file|cloud provider configuration|command failed|error reading /|@10|failed to create kubelet|@11|invalid kubeconfig|
+ with|bootstrap kubeconfig|client ca file|cloud provider configuration|command failed|error reading /|@11|failed to create kubelet|@12|invalid kubeconfig|
  with|kubelet config file|run.go:|server.go:|unable to read certificate-authority|unable to read client-|
  not|.sock|/dev/kmsg|/proc/|/sys/fs/cgroup|cgroup~|
 rule k file-unopened
  any|.crt: open /|.pem: open /|: is a directory|error: open /|error: stat /|kubeconfig: stat /|
- with|bootstrap kubeconfig|client ca file|command failed|@10|@11|invalid kubeconfig|kubelet config file|
+ with|bootstrap kubeconfig|client ca file|command failed|@11|@12|invalid kubeconfig|kubelet config file|
  not|/dev/|/proc/|/sys/|cannot find the file|cannot find the path|executable file not found|no such file|permission denied|read-only|too many|
 rule k credential-provider-absent
  any|image credential provider binary was not found|plugin binary directory|plugin binary executable|unable to access path|
@@ -285,7 +286,7 @@ symptom ki standalone
 symptom k node-ip
  any|failed to get node address from cloud provider that matches ip|failed to validate nodeip|
 symptom k kubelet-exit
- any|@10|failed to create kubelet|@11|@12|
+ any|@11|failed to create kubelet|@12|@13|
  with|can not|could not convert|decode|illegal |invalid|is required|misconfiguration|must |mutually exclusive|no client provided|no configuration|
  with|not allowed|not supported|pars~|pem data|private key does not match|specified|unknown|unsupported|valid |
  not|dial |rpc error|timed out|
@@ -296,17 +297,17 @@ rule k kernel-flag
  any|invalid kernel flag|
 rule k kernel-setting-refused
  any|open /dev/kmsg|open /proc/sys/|
- with|command failed|failed to create kubelet|@11|@12|oom watcher|
+ with|command failed|failed to create kubelet|@12|@13|oom watcher|
  not|ignoring|
 rule k inotify-exhausted
  any|inotify_add_watch|inotify_init|
- with|@11|failed to start cadvisor|@12|raw container factory failed|
+ with|@12|failed to start cadvisor|@13|raw container factory failed|
 rule k checkpoint
  any|checkpoint is corrupted|could not restore state from check~|differs from state checkpoint policy|please drain node and remove policy state file|
  any|please drain this node and delete|the expected machine state is different from the real one|
  not|continue after failing|kubelet_internal_checkpoint|
 symptom k kubelet-crashed
- any|command failed|failed running kubelet|@10|failed to create kubelet|failed to listen and serve|@11|failed to start cadvisor|@12|
+ any|command failed|failed running kubelet|@11|failed to create kubelet|failed to listen and serve|@12|failed to start cadvisor|@13|
  any|failed to start healthz server|failed to start oom watcher|fatal error: |observed a panic|panic: |
  not|failed to initialize csinode|
 symptom k kubelet-fatal
@@ -352,7 +353,7 @@ rule ksi api-dns
 rule ti api-lookup-retried
  any|dig|getent|nslookup|
 rule ksi api-unreachable
- any|@5|@7|
+ any|@5|@7|@9|
  not|is forbidden|jws signature|rate limiter|rpc error|
 rule si api-check-failed
  any|windows_cse_error_check_api_server_connectivity|
@@ -373,16 +374,19 @@ rule ks metadata-error
  not|cloudwatch|ssm agent|
 rule ks metadata-request
  any|169.254.169.254|fd00:ec2::254|from ec2 metadata|instance metadata|metadata service|
- with|@5|@7|error|failed|forbidden|timed out|unable|unauthorized|
+ with|@5|@7|@9|error|failed|forbidden|timed out|unable|unauthorized|
  not|404|cadvisor|no_proxy|ssm agent|
+rule ks metadata-curl
+ any|@9|
+ not|168.63.129.16|
 rule ks no-datasource
  any|did not find any data source|no instance datasource found|used fallback datasource|
 rule ks metadata-ends-kubelet
  any|169.254.169.254|from ec2 metadata|instance metadata|metadata service|
- with|failed running kubelet|@10|failed to create kubelet|@11|
+ with|failed running kubelet|@11|failed to create kubelet|@12|
 rule si ignition-fetch
  any|:22623/config/|downloading source ignition config|failed to acquire config|failed to fetch config|get error: |get result: |
- with|: eof|caused by|@5|@7|@8|dial tcp|forbidden|internal server error|resource not found|service unavailable|unable to fetch resource|x509|
+ with|: eof|caused by|@5|@7|@8|@9|dial tcp|forbidden|internal server error|resource not found|service unavailable|unable to fetch resource|x509|
 rule si user-data-secret
  any|could not get secret value|could not get ssm parameter|could not retrieve secret|error loading cluster|error loading nodeupconfig|
  any|failed to get node config from server|secret-userdata.txt|
@@ -394,16 +398,16 @@ rule ks cloud-api-unreachable
  any|timed-out waiting for eks describe|timed-out waiting for response from|
 rule ks cloud-sdk-unreachable
  any|https://api.ecr.|https://ec2.|https://eks.|https://login.microsoftonline.com|https://management.azure.com|https://sts.|
- with|@5|@7|@8|
+ with|@5|@7|@8|@9|
  not|launching|reconcile~|ssm agent|
 rule ks cloud-call-unanswered
  any|error describing cluster|error describing instance~|response error statuscode: 0,|
- with|@5|@7|@8|dispatch failure|request send failed|
+ with|@5|@7|@8|@9|dispatch failure|request send failed|
 rule ksi nodeadm-retries-ec2
  any|retrying request ec2/|retrying request eks/|
 rule krs registry-unreachable
  any|@1|[error imagepull]|host-ctr|sandbox image|
- with|@5|@7|@8|
+ with|@5|@7|@8|@9|
  not|//localhost/|dial tcp 127.0.0.1|dial unix|
 rule krs registry-untrusted
  any|@1|[error imagepull]|host-ctr|sandbox image|
@@ -417,8 +421,8 @@ rule s issuer-untrusted-by-go
 rule ks connection-never-opens
  any|*   trying |* trying |
 rule s egress-failed
- any|cannot find a valid baseurl|cannot initiate the connection|@5|@7|connecttimeouterror|could not connect to|@8|could not retrieve mirrorlist|curl: (35)|
- any|curl: (6)|curl: (60)|failed to connect to|failed to establish a new connection|timeout was reached|transient problem: timeout|
+ any|cannot find a valid baseurl|cannot initiate the connection|@5|@7|connecttimeouterror|could not connect to|@8|could not retrieve mirrorlist|@9|
+ any|curl: (35)|curl: (6)|curl: (60)|failed to connect to|failed to establish a new connection|timeout was reached|transient problem: timeout|
  with|:443|:80|baseurl|curl|http://|https://|port 443|port=443|resolve host|resolving|server can~|transient problem|wget|
  not|motd|probe|reconcile~|rpc error|snapd|sudo:|version.go|webhook|while reading body|
 symptom t download-retried
@@ -541,9 +545,9 @@ rule s script-line-failed
 symptom s installer-retries
  any|error running task|got error running nodeup|
 symptom ds script-failed
- any|@9|runparts: |
+ any|@10|runparts: |
 symptom ds script-failed-with-kubeadm
- any|@9|runparts: |
+ any|@10|runparts: |
 symptom ds boot-unit-failed
  any|command failed|failed to start|failed with exit code|failed with result|fatal|main process exited, code=exited|
  with|additional settings for kubernetes|aks-node-controller|applies settings|bootstrap commands|bootstrap container|bootstrap-commands|
@@ -595,7 +599,7 @@ rule krs cgroup-support
  any|missing cgroups:|missing required cgroups|mountpoint for cpu not found|not run on a host using cgroup v1|unsupported or unknown cgroup|
  not|optional|
 rule krs cgroup-exit
- any|[error systemverification|@11|failed to start cadvisor|@12|
+ any|[error systemverification|@12|failed to start cadvisor|@13|
  with|cgroup~|
  not|allocatable configuration|inotify|kernel flag|swap on|
 rule krds runtime-config
@@ -644,7 +648,7 @@ rule krs sandbox-image-local
  any|localhost/kubernetes/pause|
  with|failed to get sandbox image|failed to pull|not found|
 mark ksi refused
- any|@13|
+ any|@14|
 mark krdsi nodeclass-ready
  any|type: ready, status: false -> true|type: ready, status: unknown -> true|
 mark krdsi launched
@@ -709,11 +713,11 @@ mark krdsi ready
 mark krdsi initialized
  any|initialized machine|initialized nodeclaim|
 mark krdsi gave-up
- any|enable failed|@9|failed to start eks nodeadm|failed to start nodeadm|vmextensionprovisioningerror|
+ any|enable failed|@10|failed to start eks nodeadm|failed to start nodeadm|vmextensionprovisioningerror|
 mark krdsi kubeadm-failed
  any|error execution phase|some fatal errors occurred|
 mark krdsi kubelet-exited
- any|@11|failed to start cadvisor|@12|kubelet.service: main process exited|
+ any|@12|failed to start cadvisor|@13|kubelet.service: main process exited|
  not|status=0/|status=15/term|
 mark ki kubelet-exited
  any|command failed|panic: |
@@ -792,7 +796,7 @@ hint kdsti settings
  any|kubelet_opts|kubeletconfiguration|kubeletextraargs|
  not|flag: --|
 mark ksi request-failed
- any|: eof|: forbidden|@2|@5|@7|@8|service unavailable|
+ any|: eof|: forbidden|@2|@5|@7|@8|@9|service unavailable|
 mark ksi resolved
  any|connect: connection refused|connect: no route to host|
  not|@4|@8|

@@ -369,6 +369,8 @@ causes:
     strength: coded
     phrases: *unauthorized
     target: api-server
+    # A token that is signed with the wrong time is refused.
+    follows: ClockSkew
     examples: 'kubelet[812]: "Unable to register node with API server" err="Unauthorized" node="web-0"'
     lookAlikes: 'failed to pull image "registry.example.com/web": 401 Unauthorized'
   - name: serving-request-refused
@@ -386,7 +388,7 @@ causes:
     says: kubelet's credential plugin gives it no token
     strength: vague
     phrases: 'getting credentials: exec'
-    follows: Provision
+    follows: [Provision, InstanceMetadataUnavailable]
     fix:
       default: "Run the exec command of kubelet's kubeconfig by hand on the node: it needs the instance's role and a route to the cloud's token service."
       eks-auto-mode: Check that the role of the NodeClass exists, and that EC2 may assume it. If both hold, ask AWS Support.

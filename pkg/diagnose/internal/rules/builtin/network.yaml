@@ -217,6 +217,15 @@ causes:
     except: [no_proxy, '404', cadvisor, SSM Agent]
     examples: 'curl: (7) Failed to connect to 169.254.169.254 port 80: No route to host'
     lookAlikes: '+ curl --fail --retry 5 http://169.254.169.254/latest/meta-data/instance-id || echo error'
+  - name: metadata-curl
+    says: The node cannot read instance metadata
+    strength: command
+    phrases: ['curl: (7)', 'curl: (28)']
+    # Its error need not name the address that the traced command does.
+    target: metadata
+    except: 168.63.129.16
+    examples: "+ curl -m 5 http://169.254.169.254/latest/api/token\ncurl: (28) Connection timed out after 5001 milliseconds"
+    lookAlikes: "+ curl -m 5 http://localhost:9100/metrics\ncurl: (28) Connection timed out after 5001 milliseconds"
   - name: no-datasource
     says: cloud-init found no instance metadata, and so no user data
     strength: command
