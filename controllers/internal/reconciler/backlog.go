@@ -3,6 +3,8 @@ package reconciler
 import (
 	"sync/atomic"
 	"time"
+
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/verdict"
 )
 
 const (
@@ -37,6 +39,19 @@ func (b *backlog) set(e *backlogEntry, waiting bool) {
 }
 
 func (b *backlog) crowded() bool { return b.waiting.Load() > crowd }
+
+// priority puts a crowd's inferred conditions behind all news, such as another pool's failures, and its reviews behind those.
+// Nil leaves a subject's place in the queue as it is.
+func (b *backlog) priority(state *subjectState) *int {
+	const condition, review = -1, -2
+	switch {
+	case state == nil || state.reason == "" || state.basis == verdict.Own || !b.crowded():
+		return nil
+	case state.backlog.waiting:
+		return new(condition)
+	}
+	return new(review)
+}
 
 // delays reports whether a write that is no verdict should be left to a later review.
 func (b *backlog) delays(e *backlogEntry) bool {

@@ -45,22 +45,46 @@ func TestALargeOutageIsCountedAndPagesWhileItsConditionsAreStillBeingWritten(t *
 		const claims = 600
 		names := r.launchMany(claims, spread(noEgress))
 		r.wait(2*time.Minute + 2*time.Second)
-		// From here on, the API server takes five writes a second.
-		turn := make(chan struct{}, 1)
-		r.setFault(func(_ context.Context, _ string, object runtime.Object) error {
-			if _, isClaim := object.(*karpv1.NodeClaim); isClaim {
-				turn <- struct{}{}
-				time.Sleep(200 * time.Millisecond)
-				<-turn
-			}
-			return nil
-		})
+		r.slowClaimWrites()
 		r.wait(commandTime + 20*time.Second)
 		if counted := r.onlyRecord().Claims; counted != claims || !r.alerting() {
 			t.Errorf("%d claims are counted, and the alert fires: %v", counted, r.alerting())
 		}
 		r.wait(3 * time.Minute)
 		r.wantReason(v1alpha1.ReasonOutboundConnectivityFailed, names...)
+	})
+}
+
+func TestALaterOutageIsCountedAheadOfAnEarlierOnesConditions(t *testing.T) {
+	simulate(t, defaults, func(r *rig) {
+		const first, later = 600, 100
+		r.launchMany(first, in("first", noEgress))
+		r.wait(25 * time.Second)
+		r.launchMany(later, func(i int) order { o := in("later", badFlag)(i); o.image = "other"; return o })
+		r.until(2*time.Minute + 12*time.Second)
+		r.slowClaimWrites()
+		r.until(3*time.Minute + 20*time.Second)
+		counted := int32(0)
+		for _, record := range r.records() {
+			counted += record.Status.Claims
+		}
+		if counted != first+later {
+			t.Errorf("%d of %d claims are counted", counted, first+later)
+		}
+		r.wait(4 * time.Minute)
+	})
+}
+
+// slowClaimWrites has the API server take five writes of claims a second.
+func (r *rig) slowClaimWrites() {
+	turn := make(chan struct{}, 1)
+	r.setFault(func(_ context.Context, _ string, object runtime.Object) error {
+		if _, isClaim := object.(*karpv1.NodeClaim); isClaim {
+			turn <- struct{}{}
+			time.Sleep(200 * time.Millisecond)
+			<-turn
+		}
+		return nil
 	})
 }
 
