@@ -36,7 +36,7 @@ test-brake: ## Test the brake on all of Karpenter's controllers and a real kube-
 
 # It runs apart from the other tests, since its nodes keep real time. -v shows each verdict, and the reason for a skip.
 test-nodes: ## Diagnose whole nodes under real systemd, which needs root on Linux
-	@if test "$$(uname)/$$(id -u)" = Linux/0; then bash .ci/tools cluster helm kubelets node-image; \
+	@if test "$$(uname)/$$(id -u)" = Linux/0; then bash .ci/tools cluster helm containerd kubelets node-image; \
 	else echo "test/nodes needs root on Linux, and will be skipped."; fi
 	go test -count=1 -timeout 20m -v ./test/nodes
 

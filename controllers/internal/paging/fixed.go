@@ -42,7 +42,12 @@ func (o Outage) Fixed(p *Page) bool {
 		return !j.Launched.Before(from) && !j.Launched.After(last.Launched) && !heldUp
 	}); len(meanwhile) > 0 {
 		// The fault was of one zone or type. Replacements end it if it was that of their type, or struck only once.
-		ofType := Location{InstanceType: sharedBy(Locations(left)).InstanceType}
+		shared := sharedBy(Locations(left))
+		ofType := Location{InstanceType: shared.InstanceType}
+		if shared.Zone == "" {
+			// No one zone explains these failures, and a node from before the first of them does not clear their type.
+			meanwhile = o.joined(func(j Join) bool { return !j.Launched.Before(left[0].Launched) && !j.Launched.After(last.Launched) })
+		}
 		return replaced && (changed || len(left) == 1 || (!meanwhile.has(ofType) && joinedSince(last, ofType)))
 	}
 	// The whole pool may have been down, so a like node or a node for every pod ends it, but for pods that can run nowhere else.

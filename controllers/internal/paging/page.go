@@ -57,10 +57,12 @@ func (o Outage) NewPage(due []Claim, before Page) Page {
 	return p
 }
 
-// Extend takes in claims that are due while the page is active.
+// Extend takes in claims that are due while the page is active. One that has no verdict yet may be about to join.
 func (p *Page) Extend(due []Claim) {
-	if len(due) > 0 {
-		p.Until, p.Last = times.Later(p.Until, lastSeen(due)), times.Later(p.Last, due[len(due)-1].Launched)
+	for _, c := range due {
+		if c.Reason != "" {
+			p.Until, p.Last = times.Later(p.Until, c.LastSeen), times.Later(p.Last, c.Launched)
+		}
 	}
 }
 

@@ -42,6 +42,18 @@ func TestGeneratedOutages(t *testing.T) {
 	}
 }
 
+func TestAnAlertEndsInRareOutages(t *testing.T) {
+	for name, seed := range map[string]uint64{
+		"a second wave moves from zone to zone":           935,
+		"a late node joins the last zone that had failed": 962,
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			judgeScenario(t, scenario.Generate(seed))
+		})
+	}
+}
+
 func judgeScenario(t *testing.T, s *scenario.Scenario) oracle.Verdict {
 	run := playScenario(t, s, s.AutoBrake)
 	var unbraked *oracle.Trace
