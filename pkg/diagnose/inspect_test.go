@@ -52,6 +52,21 @@ func inspected() map[string][2]*evidence.Bundle {
 	queued := func(blocks bool) *evidence.Bundle {
 		return host(evidence.Host{Units: []evidence.Unit{{Name: "mount-data", Load: "loaded", Active: "activating", BlocksKubelet: blocks}}})
 	}
+	stopped := func(load string, running bool) *evidence.Bundle {
+		b := unit("kubelet", "inactive", running)
+		b.Host.Units[0].Load = load
+		return b
+	}
+	requires := func(active string, running bool) *evidence.Bundle {
+		b := stopped("loaded", running)
+		b.Host.Units = append(b.Host.Units, evidence.Unit{Name: "format-data", Load: "loaded", Active: active, Required: true})
+		return b
+	}
+	proxied := func(hasLogin bool) *evidence.Bundle {
+		b := host(evidence.Host{Proxy: &evidence.Proxy{Host: "proxy.example:3128", HasLogin: hasLogin, TunnelStatus: 403, CurlExit: 56}})
+		b.Files = journal(at(200, `"Kubelet version" kubeletVersion="v1.34.1"`))
+		return b
+	}
 	status := func(of string, failed bool) *evidence.Bundle {
 		return vm(evidence.Instance{Statuses: []evidence.Status{{Of: of, Code: "impaired", Failed: failed}}})
 	}
@@ -95,7 +110,10 @@ func inspected() map[string][2]*evidence.Bundle {
 		"binary-not-installed": {host(evidence.Host{KubeletMissing: true}),
 			host(evidence.Host{KubeletMissing: true, Provisioning: &evidence.Provisioning{Running: true}})},
 		"unit-inactive":       {unit("kubelet", "inactive", false), unit("kubelet", "inactive", true)},
-		"probe-proxy":         {probe(5, 0), probe(0, 401)},
+		"unit-unloaded":       {stopped("masked", false), stopped("masked", true)},
+		"unit-held":           {requires("failed", false), requires("failed", true)},
+		"registration-off":    {host(evidence.Host{RegistrationOff: "--register-node"}), host(evidence.Host{})},
+		"probe-proxy":         {proxied(false), proxied(true)},
 		"probe-dns":           {probe(6, 0), probe(0, 401)},
 		"probe-connect":       {probe(0, 503), probe(0, 403)},
 		"probe-untrusted":     {probe(60, 0), probe(0, 200)},

@@ -40,7 +40,7 @@ func TestAnyRefusalByAKSIsQuotedWithItsCode(t *testing.T) {
 		name: "another resource's refusal", reason: api.ReasonUndetermined,
 		bundle: logs("pool.web: Creation complete [id=/providers/Microsoft.ContainerService/managedClusters/shop/agentPools/web]\n" +
 			prefixed("│ ", "Error: creating Storage Account: performing CreateOrUpdate: unexpected status 409 with response: {\n"+
-			"  \"code\": \"StorageAccountAlreadyTaken\",\n  \"message\": \"The name is in use.\"\n }")),
+				"  \"code\": \"StorageAccountAlreadyTaken\",\n  \"message\": \"The name is in use.\"\n }")),
 	}))
 }
 

@@ -10,11 +10,19 @@ type Host struct {
 	// KubeletVersion is as in "v1.35.0". It is empty when no kubelet binary answered.
 	KubeletVersion string `json:"kubeletVersion,omitempty"`
 	// KubeletMissing is whether no kubelet binary is installed.
-	KubeletMissing bool          `json:"kubeletMissing,omitempty"`
-	Units          []Unit        `json:"units,omitempty"`
-	Disks          []Disk        `json:"disks,omitempty"`
-	Provisioning   *Provisioning `json:"provisioning,omitempty"`
-	APIServer      *APIServer    `json:"apiServer,omitempty"`
+	KubeletMissing bool `json:"kubeletMissing,omitempty"`
+	// KubeletUnrunnable is the path of the program that kubelet's unit starts, if that is there and may not be executed.
+	KubeletUnrunnable string `json:"kubeletUnrunnable,omitempty"`
+	// EnvironmentFileMissing is the path of a file that kubelet's unit must load, and that is not there.
+	EnvironmentFileMissing string `json:"environmentFileMissing,omitempty"`
+	// RegistrationOff is the flag or the file that tells kubelet not to register.
+	RegistrationOff string        `json:"registrationOff,omitempty"`
+	Units           []Unit        `json:"units,omitempty"`
+	Disks           []Disk        `json:"disks,omitempty"`
+	Provisioning    *Provisioning `json:"provisioning,omitempty"`
+	APIServer       *APIServer    `json:"apiServer,omitempty"`
+	Lookup          *Lookup       `json:"lookup,omitempty"`
+	Proxy           *Proxy        `json:"proxy,omitempty"`
 	// TextWithheld means that the node could not encrypt, and so sent no log, configuration or name of its own.
 	// The absence of a line then says nothing. A Gap names the package to install.
 	TextWithheld bool `json:"textWithheld,omitempty"`
@@ -33,6 +41,8 @@ type Unit struct {
 	Skipped bool `json:"skipped,omitempty"`
 	// BlocksKubelet is whether kubelet's start job is queued behind this unit's job.
 	BlocksKubelet bool `json:"blocksKubelet,omitempty"`
+	// Required is set on a unit without which kubelet does not start.
+	Required bool `json:"required,omitempty"`
 }
 
 // Disk is how full one file system is.
@@ -52,6 +62,16 @@ type Provisioning struct {
 	CloudInit string `json:"cloudInit,omitempty"`
 	// IdleSeconds is the time since a provisioning log was last written.
 	IdleSeconds *int `json:"idleSeconds,omitempty"`
+	// Script is the innermost script that still runs, or the provisioning program if it runs none.
+	Script *Process `json:"script,omitempty"`
+	// Commands are the programs at work under Script, the latest first.
+	Commands []Process `json:"commands,omitempty"`
+}
+
+// Process is a script's path or a program's name, with no arguments, and for how long it has run.
+type Process struct {
+	Name    string `json:"name"`
+	Seconds int    `json:"seconds"`
 }
 
 // APIServer is the outcome of one unauthenticated request from the node to the API server.
@@ -62,6 +82,31 @@ type APIServer struct {
 	CurlExit   int    `json:"curlExit"`
 	HTTPStatus int    `json:"httpStatus,omitempty"`
 	Error      string `json:"error,omitempty"`
+	// Issuer is that of the certificate which the node was shown.
+	Issuer string `json:"issuer,omitempty"`
 	// Clock is the server's Date header.
 	Clock time.Time `json:"clock,omitzero"`
+}
+
+// Lookup is how the node resolves the API server's name.
+type Lookup struct {
+	// Failed is set if the name gave no address, and TimedOut too if no resolver answered in time.
+	Failed    bool     `json:"failed,omitempty"`
+	TimedOut  bool     `json:"timedOut,omitempty"`
+	Addresses []string `json:"addresses,omitempty"`
+	// InHostsFile is set if /etc/hosts has the name.
+	InHostsFile bool     `json:"inHostsFile,omitempty"`
+	Resolvers   []string `json:"resolvers,omitempty"`
+}
+
+// Proxy is the outcome of a request to the API server through the HTTP proxy that kubelet would use for it.
+type Proxy struct {
+	// Host is the proxy's, with its port.
+	Host string `json:"host"`
+	// HasLogin is set if kubelet has a user name for the proxy. The probe sends none.
+	HasLogin bool `json:"hasLogin,omitempty"`
+	// TunnelStatus is the proxy's answer to CONNECT, or zero if it gave none.
+	TunnelStatus int    `json:"tunnelStatus,omitempty"`
+	CurlExit     int    `json:"curlExit"`
+	Error        string `json:"error,omitempty"`
 }

@@ -45,11 +45,11 @@ func TestScriptAsksTheAPIServerWithARealCurl(t *testing.T) {
 			"/etc/environment":                      environment,
 		}})
 	}
-	want := &evidence.APIServer{Host: server.Listener.Addr().String(), HTTPStatus: 401, Clock: serverTime}
+	want := &evidence.APIServer{Host: server.Listener.Addr().String(), HTTPStatus: 401, Issuer: "O=Acme Co", Clock: serverTime}
 	if diff := cmp.Diff(want, ask(server.Certificate().Raw, "").Host.APIServer); diff != "" {
 		t.Error(diff)
 	}
-	if got := ask(otherAuthority(t), "").Host.APIServer; got.CurlExit != 60 || got.HTTPStatus != 0 || !got.Clock.Equal(serverTime) {
+	if got := ask(otherAuthority(t), "").Host.APIServer; got.CurlExit != 60 || got.HTTPStatus != 0 || got.Issuer != want.Issuer || !got.Clock.Equal(serverTime) {
 		t.Errorf("with another authority: %+v", got)
 	}
 	if got := ask(otherAuthority(t), "HTTPS_PROXY="+server.URL+"\n"); got.Host.APIServer != nil || !strings.Contains(fmt.Sprint(got.Gaps), "proxy") {

@@ -8,7 +8,6 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
 	"os"
 	"strings"
@@ -74,17 +73,13 @@ func (s *stage) serveArtifacts(t *testing.T) {
 	_, err := files.Write([]byte(config))
 	must(t, errors.Join(err, files.Close(), compressor.Close()))
 
-	listener, err := net.Listen("tcp", realnode.Gateway+":80")
-	must(t, err)
-	server := &http.Server{Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	serve(t, listen(t, realnode.Gateway+":80"), http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Path == "/cni.tgz" {
 			_, _ = w.Write(archive.Bytes())
 		} else {
 			fmt.Fprintln(w, "<html><body>Please sign in to continue.</body></html>")
 		}
-	})}
-	go func() { _ = server.Serve(listener) }() // It ends with Close.
-	t.Cleanup(func() { server.Close() })
+	}))
 	s.Network.AddName(artifactsName, realnode.Gateway)
 }
 

@@ -23,6 +23,8 @@ import (
 type Node struct {
 	// Files maps absolute paths to contents.
 	Files map[string]string
+	// Links maps absolute paths to where they point.
+	Links map[string]string
 	// Journals maps units, without ".service", to their journals as Journal writes them.
 	Journals map[string]string
 	Units    map[string]Unit
@@ -54,6 +56,8 @@ type Unit struct {
 	Job string
 	// After holds the full names of the units that it is ordered after.
 	After []string
+	// Properties are more lines of `systemctl show`.
+	Properties string
 }
 
 // Curl is the outcome of a request to the API server. The zero value is an answer of 401.
@@ -83,6 +87,12 @@ func (n Node) Write(dir string) (*Tree, error) {
 	for path, content := range n.Files {
 		path = filepath.Join(tree.Root, path)
 		if err := errors.Join(write(path, content, 0o600), os.Chtimes(path, written, written)); err != nil {
+			return nil, err
+		}
+	}
+	for path, target := range n.Links {
+		path = filepath.Join(tree.Root, path)
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.Symlink(target, path)); err != nil {
 			return nil, err
 		}
 	}

@@ -14,7 +14,7 @@ import (
 )
 
 // TextTools are, with openssl, the only programs of the host that a script can call.
-var TextTools = strings.Fields("sh awk base64 cat cut date grep gzip head ls sed sleep sort stat tail timeout tr wc")
+var TextTools = strings.Fields("sh awk base64 cat cut date grep gzip head ls readlink sed sleep sort stat tail timeout tr wc")
 
 const kubeletPath = "/opt/bin/kubelet"
 
@@ -148,7 +148,7 @@ func (n Node) writeUnits(dir string) error {
 		if unit.Active == "failed" || unit.Sub == "auto-restart" {
 			fmt.Fprintf(&failed, "%-40s loaded %s %s Its description\n", name, unit.Active, unit.Sub)
 		}
-		errs = append(errs, write(filepath.Join(dir, name), fmt.Sprintf(properties, cmp.Or(unit.Result, "success"), unit.Restarts, start,
+		errs = append(errs, write(filepath.Join(dir, name), fmt.Sprintf(properties, cmp.Or(unit.Result, "success"), unit.Restarts, start+unit.Properties,
 			unitList(unit.After), "loaded", unit.Active, unit.Sub, condition, checkedAt), 0o600))
 	}
 	return errors.Join(append(errs, write(filepath.Join(dir, "jobs"), jobs.String(), 0o600), write(filepath.Join(dir, "failed"), failed.String(), 0o600))...)

@@ -84,6 +84,6 @@ func (l *Log) CheckUnreadable() error {
 
 // MeasurementWords are all the words that a node which cannot encrypt may send, apart from its date and versions.
 var MeasurementWords = strings.Fields(`openssl missing failed clock uptime written cloud init running done error kubelet Kubernetes
-	host proxied exit date Date HTTP/1 HTTP/2 space inodes /var/log /var/lib/kubelet /var/lib/containerd blocks unit service withheld
+	host lookup proxied exit date Date HTTP/1 HTTP/2 space inodes /var/log /var/lib/kubelet /var/lib/containerd blocks unit service withheld
 	containerd crio nodeadm config node controller secure bootstrap
 	loaded found masked active inactive activating dead start auto restart exited success code`)

@@ -1,7 +1,7 @@
 package probe
 
 import (
-	"net/http"
+	"reflect"
 	"regexp"
 	"slices"
 	"strconv"
@@ -15,8 +15,8 @@ const (
 	// mostFacts bounds the records that make up a Host. The script sends a few dozen.
 	mostFacts   = 200
 	longestFact = 400
-	// Exit codes above curl's own come from the shell: curl is absent, or was killed.
-	highestCurlExit = 123
+	// longestProxyFact has room for NO_PROXY.
+	longestProxyFact = 2100
 )
 
 var kubeletVersion = regexp.MustCompile(`^Kubernetes (v\d+\.\d+\.\d+\S*)$`)
@@ -30,33 +30,36 @@ type hostReader struct {
 	host         evidence.Host
 	provisioning evidence.Provisioning
 	lastWritten  time.Time
-	api          evidence.APIServer
-	apiKnown     bool
-	apiAsked     bool
-	proxied      bool
-	// blocking names the units whose jobs kubelet waits for.
-	blocking []string
+	path         pathReader
+	processes    processTree
+	// blocking names the units whose jobs kubelet waits for, and required those that it cannot start without.
+	blocking, required []string
 }
 
 func (r *hostReader) read(kind, value string) {
 	if r.facts++; r.facts > mostFacts {
 		return
 	}
-	value = strings.TrimSpace(printable(value[:min(len(value), longestFact)]))
+	longest := longestFact
+	if kind == "proxy" {
+		longest = longestProxyFact
+	}
+	value = strings.TrimSpace(printable(value[:min(len(value), longest)]))
 	switch kind {
 	case "clock":
 		r.host.Clock = unixTime(value)
 	case "uptime":
 		r.host.UptimeSeconds = number(value)
 	case "kubelet":
-		r.host.KubeletMissing = value == "missing"
-		if found := kubeletVersion.FindStringSubmatch(value); found != nil {
-			r.host.KubeletVersion = found[1]
-		}
+		r.readKubelet(value)
 	case "unit":
 		r.readUnit(strings.Fields(value))
 	case "blocks-kubelet":
 		r.blocking = append(r.blocking, strings.TrimSuffix(value, ".service"))
+	case "kubelet-requires":
+		r.required = append(r.required, strings.TrimSuffix(value, ".service"))
+	case "process":
+		r.processes.read(value)
 	case "space", "inodes":
 		r.readDisk(kind, value)
 	case "aks":
@@ -73,7 +76,11 @@ func (r *hostReader) read(kind, value string) {
 			r.lastWritten = at
 		}
 	case "api":
-		r.readAPIServer(value)
+		r.path.readAPIServer(value)
+	case "lookup":
+		r.path.readLookup(value)
+	case "proxy":
+		r.path.readProxy(value)
 	}
 }
 
@@ -107,23 +114,20 @@ func (r *hostReader) readDisk(kind, value string) {
 	}
 }
 
-func (r *hostReader) readAPIServer(line string) {
-	word, rest, _ := strings.Cut(line, " ")
-	switch word = strings.ToLower(word); {
-	case word == "host":
-		r.api.Host, r.apiKnown = rest, true
-	case word == "proxied":
-		r.proxied = true
-	case word == "exit":
-		r.api.CurlExit = number(rest)
-		r.apiAsked = r.api.CurlExit <= highestCurlExit
-	case word == "curl:" && strings.HasPrefix(rest, "("):
-		r.api.Error = line
-	case word == "date:":
-		r.api.Clock, _ = http.ParseTime(rest)
-	case strings.HasPrefix(word, "http/"):
-		status, _, _ := strings.Cut(rest, " ")
-		r.api.HTTPStatus = number(status)
+func (r *hostReader) readKubelet(line string) {
+	switch word, rest, _ := strings.Cut(line, " "); word {
+	case "missing":
+		r.host.KubeletMissing = true
+	case "unrunnable":
+		r.host.KubeletUnrunnable = rest
+	case "absent":
+		r.host.EnvironmentFileMissing = rest
+	case "unregistered":
+		r.host.RegistrationOff = rest
+	default:
+		if found := kubeletVersion.FindStringSubmatch(line); found != nil {
+			r.host.KubeletVersion = found[1]
+		}
 	}
 }
 
@@ -132,21 +136,16 @@ func (r *hostReader) finish(bundle *evidence.Bundle) {
 	if !r.lastWritten.IsZero() && !r.host.Clock.IsZero() {
 		r.provisioning.IdleSeconds = new(max(0, int(r.host.Clock.Sub(r.lastWritten).Seconds())))
 	}
-	if r.provisioning != (evidence.Provisioning{}) {
+	r.provisioning.Script, r.provisioning.Commands = r.processes.step()
+	if !reflect.ValueOf(r.provisioning).IsZero() {
 		r.host.Provisioning = &r.provisioning
 	}
-	switch {
-	case !r.apiKnown:
-		// Until provisioning names the server, the node has no address to ask.
-	case !r.apiAsked:
-		gap("the API server's answer", "curl is missing or did not end in time")
-	case r.proxied && r.api.CurlExit != 0:
-		gap("the API server's answer", "the node uses an HTTP proxy and the probe does not, so its failure to connect proves nothing")
-	default:
-		r.host.APIServer = &r.api
+	if why := r.path.finish(&r.host); why != "" {
+		gap("the API server's answer", why)
 	}
 	for i, unit := range r.host.Units {
 		r.host.Units[i].BlocksKubelet = slices.Contains(r.blocking, unit.Name)
+		r.host.Units[i].Required = slices.Contains(r.required, unit.Name)
 	}
 	if len(r.host.Units) == 0 {
 		gap("unit states", "systemctl failed or did not answer in time")
@@ -154,7 +153,7 @@ func (r *hostReader) finish(bundle *evidence.Bundle) {
 	if len(r.host.Disks) == 0 {
 		gap("disk usage", "df failed or did not answer in time")
 	}
-	if r.host.KubeletVersion == "" && !r.host.KubeletMissing {
+	if r.host.KubeletVersion == "" && !r.host.KubeletMissing && r.host.KubeletUnrunnable == "" {
 		gap("kubelet's version", "the binary failed or did not answer in time")
 	}
 	bundle.Host = &r.host

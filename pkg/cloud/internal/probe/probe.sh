@@ -1,7 +1,7 @@
 #!/bin/sh
 # nodeclaim-doctor's probe: reports why this node has not joined its cluster.
-# It writes no file and changes nothing. Its one request goes to the API server, with no
-# credentials. docs/trust.md lists what it reads, and docs/reply.md describes the reply.
+# It writes no file and changes nothing. Its only requests go to the API server, directly and through
+# kubelet's proxy, with no credentials. docs/trust.md lists what it reads, and docs/reply.md describes the reply.
 #
 # A command is this file and one more line, "send KEY". That public key is the only input,
 # and "send" is the only part that prints.
@@ -15,7 +15,8 @@ room=3880                       # With the frame and Azure's wrapping, under 4,0
 patience=4                      # Seconds that one command may take.
 LC_ALL=C
 RANDFILE=/dev/null # Or OpenSSL 1.0.2 would write ~/.rnd.
-export LC_ALL RANDFILE
+RES_OPTIONS='timeout:2 attempts:2' # So that a second resolver is asked in time.
+export LC_ALL RANDFILE RES_OPTIONS
 exec 2>/dev/null
 
 # All text goes through clean(), which makes it fit in a record. Secrets stay in it: the controller removes them.
@@ -1164,10 +1165,49 @@ sub(/^After=/, "") { gsub(/"/, ""); gsub(/\\\\/, "\\"); list = $0 }
 !NF { after[id] = list; id = list = "" }
 END { after[id] = list; visit("kubelet.service") }'
 
+# Reads /proc/PID/stat, which holds no argument, and prints the oldest provisioning program that has a child, and all below it.
+descending='
+match($0, /\(.*\)/) && split(substr($0, RSTART + RLENGTH), field, " ") > 20 && field[1] != "Z" {
+  name[$1] = substr($0, RSTART + 1, RLENGTH - 2); gsub(/[^!-~]/, "_", name[$1])
+  parent[$1] = field[2]; age[$1] = int(uptime - field[20] / 100); children[field[2]] = children[field[2]] " " $1
+}
+END {
+  for (id in name)
+    if (name[id] ~ /^(cloud-init|nodeadm|aks-node-contro|custom-script-e)$/ && (id in children) && (top == "" || age[id] > age[top])) top = id
+  for (queue = top; i < 20 && split(queue, ids, " ") > i; queue = queue children[id]) { id = ids[++i]; print id, parent[id], age[id], name[id] }
+}'
+
+# Reads the environment as systemd builds it for kubelet, and prints only its proxy, without a password, and three of its flags.
+settling='
+function assign(text,   at) {
+  sub(/=[$]\047/, "=", text); gsub(/["\047]/, "", text)
+  if (text ~ /^[A-Za-z_][A-Za-z0-9_]*=/) { at = index(text, "="); value[substr(text, 1, at - 1)] = substr(text, at + 1) }
+}
+function either(name) { return value[toupper(name)] != "" ? value[toupper(name)] : value[name] }
+sub(/\\$/, "") { begun = begun $0; next }
+{ $0 = begun $0; begun = "" }
+sub(/^ExecStart=.* argv\[]=/, "") { sub(/ ; .*/, ""); command = $0; next }
+sub(/^Environment=/, "") { while (match($0, /"[^"]*"|[^ ]+/)) { assign(substr($0, RSTART, RLENGTH)); $0 = substr($0, RSTART + RLENGTH) }; next }
+{ assign($0) }
+END {
+  while (match(command, /[$][{]?[A-Za-z0-9_]+[}]?/)) {
+    name = substr(command, RSTART, RLENGTH); gsub(/[^A-Za-z0-9_]/, "", name)
+    flags = flags substr(command, 1, RSTART - 1) value[name]; command = substr(command, RSTART + RLENGTH)
+  }
+  count = split(flags command, word, " ")
+  for (i = 1; i <= count; i++) {
+    if (word[i] ~ /^--config(-dir)?$/) word[i] = word[i] "=" word[i + 1]
+    if (sub(/^--register-node$/, "&=true", word[i]) || word[i] ~ /^--(config|config-dir|register-node)=/) { sub(/=/, " ", word[i]); print word[i] }
+  }
+  proxy = either("https_proxy")
+  if (sub(/\/\/.*@/, "//", proxy) || sub(/.*@/, "", proxy)) print "login withheld"
+  if (proxy ~ /^(https?:\/\/)?[A-Za-z0-9.-]+(:[0-9]+)?\/?$/) { print "proxy", proxy; print "except", either("no_proxy") }
+}'
+
 bounded() { timeout -s KILL "$patience" "$@"; }
 
-# fact NAME: one record for each line of input.
-fact() { awk -v name="$1" "$cleaning"'NF && NR <= 20 { print 0, name, clean($0, 300) }'; }
+# fact NAME [LONGEST]: one record for each line of input.
+fact() { awk -v name="$1" -v most="${2:-300}" "$cleaning"'NF && NR <= 20 { print 0, name, clean($0, most + 0) }'; }
 
 # fold_log NAME PENALTY SOURCE, which is a whole "journal", a "log", or the last lines of a "unit".
 fold_log() { NAME=$1 KNOWN=$known awk -v penalty="$2" -v source="$3" "$cleaning$folding"; }
@@ -1236,18 +1276,21 @@ kubelet_version() {
     if [ "${binary##*/}" = kubelet ] && [ -x "$root$binary" ]; then
       bounded "$root$binary" --version | fact kubelet
       return
+    elif [ "$binary" = "$started" ] && [ -f "$root$binary" ] && [ ! -x "$root$binary" ]; then
+      echo "unrunnable $binary" | fact kubelet
+      return
     fi
   done
   # A wrapper may start a kubelet that lives anywhere.
   case $started in '' | */kubelet) echo missing | fact kubelet ;; esac
 }
 
-# unit_states UNIT...
+# unit_states UNIT... One that does not exist is left out, unless it is kubelet or among $required.
 unit_states() {
   bounded systemctl show --property Id,LoadState,ActiveState,SubState,Result,NRestarts,ConditionResult,ConditionTimestampMonotonic -- "$@" |
-    awk -F= '
+    awk -F= -v wanted="kubelet.service $required " '
       function flush() {
-        if ((p["LoadState"] != "not-found" && p["Id"] != "" || p["Id"] ~ /^kubelet/) && !seen[p["Id"]]++)
+        if (p["Id"] != "" && (p["LoadState"] != "not-found" || index(" " wanted, " " p["Id"] " ")) && !seen[p["Id"]]++)
           print p["Id"], p["LoadState"], p["ActiveState"], p["SubState"], (p["Result"] == "" ? "-" : p["Result"]),
             p["NRestarts"] + 0, (p["ConditionResult"] == "no" && p["ConditionTimestampMonotonic"] > 0)
         split("", p)
@@ -1265,6 +1308,12 @@ blocking_units() {
   { printf '%s\n' "$jobs" && bounded systemctl show --property Id,After -- $(printf '%s\n' "$jobs" | awk '{ print $2 }'); } | awk "$waiting"
 }
 
+# The services, sockets and mounts without which kubelet does not start.
+required_units() {
+  bounded systemctl show --property Requires,Requisite,BindsTo kubelet | cut -d = -f 2- | tr ' ' '\n' |
+    grep -xE '[A-Za-z0-9][A-Za-z0-9@_.-]*\.(service|socket|mount)' | head -n 5 | tr '\n' ' '
+}
+
 failed_units() {
   bounded systemctl list-units --state failed,auto-restart --no-legend --plain --full | awk '{ print ($1 ~ /\./ ? $1 : $2) }'
 }
@@ -1277,8 +1326,10 @@ units() {
   set -f
   blocking=$(blocking_units | head -n 3)
   failed=$(failed_units | others 5)
+  required=$(required_units)
   printf '%s\n' "$blocking" | fact blocks-kubelet
-  unit_states kubelet containerd crio nodeadm-config nodeadm-run aks-node-controller secure-tls-bootstrap $blocking $failed |
+  printf '%s\n' $required | fact kubelet-requires
+  unit_states kubelet containerd crio nodeadm-config nodeadm-run aks-node-controller secure-tls-bootstrap $required $blocking $failed |
     also each last_lines 0 $(printf '%s\n' "$blocking" | others 3) | also each last_lines 12 $failed
 }
 
@@ -1313,9 +1364,37 @@ traced_address() {
       END { print address }'
 }
 
-api_server() {
+# setting NAME: its last value in $settings.
+setting() { printf '%s\n' "$settings" | sed -n "s/^$1 //p" | tail -n 1; }
+
+# What kubelet is told, and the path that it would take to the API server.
+kubelet_path() {
+  unit=$(bounded systemctl show --property Environment,EnvironmentFiles,ExecStart kubelet)
+  files=$(printf '%s\n' "$unit" | sed -n 's/^EnvironmentFiles\{0,1\}=\([^ ]*\) (ignore_errors=\([a-z]*\).*/\2 \1/p')
+  settings=$({
+    [ -z "$unit" ] || bounded systemctl show-environment
+    printf '%s\n' "$unit"
+    printf '%s\n' "$files" | while read -r _ file; do [ ! -f "$root$file" ] || bounded grep -v '^ *[#;]' "$root$file"; done
+  } | awk "$settling")
+  printf '%s\n' "$files" | while read -r optional file; do [ "$optional" != no ] || [ -e "$root$file" ] || echo "absent $file"; done | fact kubelet
+  registration | fact kubelet
   address=$(configured_address || traced_address)
-  [ -n "$address" ] || return 0
+  [ -z "$address" ] || api_server | also lookup | also kubelet_proxy
+}
+
+# A flag overrides the configuration, and each drop-in the files before it.
+registration() {
+  case $(setting --register-node) in
+    '') ;;
+    [0Ff]*) echo 'unregistered --register-node' && return ;;
+    *) return ;;
+  esac
+  config=$(setting --config) folder=$(setting --config-dir)
+  [ -z "$config$folder" ] || bounded grep -HoE '^[^#]*registerNode"? *: *(true|false)' ${config:+"$root$config"} "$root${folder:-/dev/null}"/*.conf |
+    tail -n 1 | sed -n "s|^$root\([^:]*\):.*false\$|unregistered \1|p"
+}
+
+api_server() {
   set -- --insecure
   for authority in "$root/etc/kubernetes/certs/ca.crt" "$root/etc/kubernetes/pki/ca.crt"; do
     [ -s "$authority" ] && set -- --cacert "$authority"
@@ -1324,17 +1403,50 @@ api_server() {
     echo "host $address"
     bounded grep -qsi 'https_proxy=["'\'']*[a-z0-9]' "$root/etc/environment" "$root"/etc/systemd/system.conf.d/*.conf \
       "$root"/etc/systemd/system/kubelet.service.d/*.conf && echo proxied
-    ask "$@"
+    ask --noproxy '*' --verbose "$@"
     status=$?
     echo "exit $status"
-    # A wrong clock makes a good certificate look bad, so the time is asked for regardless.
-    [ "$status" -ne 60 ] || ask --insecure | grep -i '^date:'
-  } | grep -iE '^(host |proxied|exit |HTTP/|date:|curl: )' | fact api
+    # A wrong clock makes a good certificate look bad, so the time and the issuer are asked for regardless.
+    [ "$status" -ne 60 ] || ask --noproxy '*' --verbose --insecure | grep -iE '^date:|issuer: '
+  } | sed 's/^\*[[:space:]]*issuer: /issuer /' | grep -iE '^(host |proxied|exit |HTTP/|date:|curl: |issuer )' | fact api
+}
+
+lookup() {
+  name=${address%:*}
+  {
+    found=$(bounded getent ahosts "$name")
+    echo "exit $?"
+    printf '%s\n' "$found" | awk '$2 == "STREAM" && ++count <= 3 { print "address", $1 }'
+    bounded awk -v name="$name" '{ sub(/#.*/, ""); for (i = 2; i <= NF; i++) if (tolower($i) == tolower(name)) print "hosts" }' "$root/etc/hosts"
+    # Behind the stub of systemd-resolved are the servers that it asks.
+    bounded grep -h '^nameserver' "$root/etc/resolv.conf" "$root/run/systemd/resolve/resolv.conf"
+  } | fact lookup
+}
+
+# Whether NO_PROXY spares the API server is for the controller to say, since curl reads it otherwise than kubelet.
+kubelet_proxy() {
+  proxy=$(setting proxy)
+  [ -n "$proxy" ] || return 0
+  {
+    printf '%s\n' "$settings"
+    ask --noproxy '' --proxy "$proxy" --insecure --write-out '\ntunnel %{http_connect}\n'
+    echo "exit $?"
+  } | grep -E '^(proxy|except|login|tunnel|exit|curl:) ' | fact proxy 2000
 }
 
 ask() {
-  timeout -s KILL $((patience + 2)) curl -q --silent --show-error --globoff --noproxy '*' --max-time $((patience + 1)) \
+  timeout -s KILL $((patience + 2)) curl -q --silent --show-error --globoff --max-time $((patience + 1)) \
     --output /dev/null --dump-header - "$@" "https://$address/version" 2>&1
+}
+
+# A shell holds its script open for reading: bash as descriptor 255, and others as 10.
+provisioning_processes() {
+  bounded cat "$root"/proc/[0-9]*/stat | awk -v uptime="$(cut -d ' ' -f 1 "$root/proc/uptime")" "$descending" | while read -r id rest; do
+    process=$root/proc/$id script=''
+    case $(bounded readlink "$process/exe") in */bash) held=255 ;; */dash | */ash | */sh | */busybox) held=10 ;; *) held='' ;; esac
+    [ -n "$held" ] && bounded grep -q '^flags:.*0$' "$process/fdinfo/$held" && script=$(bounded readlink "$process/fd/$held")
+    printf '%s\n' "$id $rest $script"
+  done | fact process
 }
 
 aks_provisioning() {
@@ -1381,8 +1493,8 @@ each() {
 }
 
 records=$(
-  clock | also units | also kubelet_version | also disks space -k | also disks inodes -i | also api_server |
-    also kubelet_files | also aks_provisioning | also cloud_init | also users_logs |
+  clock | also units | also kubelet_version | also disks space -k | also disks inodes -i | also kubelet_path |
+    also kubelet_files | also aks_provisioning | also cloud_init | also provisioning_processes | also users_logs |
     also each journal 0 kubelet nodeadm-config nodeadm-run secure-tls-bootstrap | also journal 30 containerd |
     also log 20 "$root/var/log/azure/aks/secure-tls-bootstrap.log" | sort -n | cut -f 2- | head -n 500
 )
@@ -1411,9 +1523,10 @@ function unit(id) {
   if (!(id in alias)) alias[id] = "withheld-" (++aliases)
   return alias[id]
 }
-/^(clock|uptime|written|aks)\t[0-9]+$|^(aks|cloud-init)\t(running|done|error)$|^kubelet\tmissing$|^api\t(proxied|exit [0-9]+)$/
+/^(clock|uptime|written|aks)\t[0-9]+$|^(aks|cloud-init)\t(running|done|error)$|^kubelet\tmissing$|^(api|lookup)\t(proxied|exit [0-9]+)$/
 /^api\t[Dd]ate: [A-Z][a-z][a-z], [0-9]+ [A-Z][a-z][a-z] [0-9]+ [0-9:]+ GMT$/
 /^api\thost / { print "api\thost" }
+/^proxy\tproxy / { print "api\tproxied" }
 match($0, /^kubelet\tKubernetes v[0-9]+\.[0-9]+\.[0-9]+|^api\tHTTP\/[0-9.]+ [0-9]+/) { print substr($0, 1, RLENGTH) }
 /^(space|inodes)\t[0-9]+ [^ ]+ \/(var\/(lib\/kubelet|lib\/containerd|log))?$/ { print $1 "\t" $2, $4 }
 /^unit\t[^ ]+ [a-z-]+ [a-z-]+ [a-z-]+ [a-z-]+ [0-9]+ [01]$/ { print "unit\t" unit($2), $3, $4, $5, $6, $7, $8 }

@@ -45,8 +45,11 @@ var inspections = map[string]function{
 	"fields-break":           settingsBreak(kubelet.Field),
 	"kubelet-not-installed":  kubeletNotInstalled,
 	"kubelet-inactive":       kubeletInactive,
+	"kubelet-unloaded":       kubeletUnloaded,
+	"kubelet-held":           kubeletHeld,
+	"registration-off":       registrationOff,
 	"kubelet-queued":         kubeletQueued,
-	"probe-proxy":            probeFailed(curlProxyName, curlProxyFailed),
+	"probe-proxy":            proxyFails,
 	"probe-dns":              probeFailed(curlHostName),
 	"probe-connect":          probeFailed(curlRefused, curlTimedOut, curlHandshake, curlEmptyReply, curlReset, 0),
 	"probe-untrusted":        probeFailed(curlUntrusted),
@@ -63,6 +66,7 @@ var inspections = map[string]function{
 
 // checks have the last word on the lines that a rule matched.
 var checks = map[string]function{
+	"not-another-volume":   notAnotherVolume,
 	"not-cut":              notCut,
 	"not-cut-short":        notCutShort,
 	"api-check-failed":     apiCheckFailed,

@@ -99,3 +99,15 @@ func diskFull(i *Inspector, o *match.Observation) bool {
 	}
 	return false
 }
+
+// HasRoom reports that every disk which the probe measured is far from full.
+func (i *Inspector) HasRoom() bool {
+	const roomy = 90
+	isTight := func(d evidence.Disk) bool { return max(d.UsedPercent, d.InodesPercent) >= roomy }
+	return i.Host != nil && len(i.Host.Disks) > 0 && !slices.ContainsFunc(i.Host.Disks, isTight)
+}
+
+// notAnotherVolume lets df overrule a program that is no part of the join. A script or the runtime may fill a disk that df was not asked about.
+func notAnotherVolume(i *Inspector, o *match.Observation) bool {
+	return !i.HasRoom() || slices.ContainsFunc(o.Lines, func(l *read.Line) bool { return l.Writer&(read.Unknown|read.Pod) == 0 })
+}

@@ -3,13 +3,17 @@ package inspect
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/diagnose/internal/match"
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/diagnose/internal/phrases"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/diagnose/internal/progress"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/diagnose/internal/read"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/diagnose/internal/rules"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/evidence"
 )
+
+const kubeletSkipped = "systemd skipped kubelet, as a start condition of its unit failed."
 
 func provisioningFailed(i *Inspector, o *match.Observation) bool {
 	if name, proofs := i.failedStatus("extension/", read.Provisions); proofs != nil {
@@ -51,7 +55,7 @@ func kubeletNotInstalled(i *Inspector, o *match.Observation) bool {
 func kubeletInactive(i *Inspector, o *match.Observation) bool {
 	u, known := i.Unit("kubelet")
 	if u.Skipped {
-		o.Says = "systemd skipped kubelet, as a start condition of its unit failed."
+		o.Says = kubeletSkipped
 	}
 	o.Proofs = unitProof(u)
 	o.Lasted = i.Age() >= progress.BootAllowance || i.Has(rules.Provisioned) && (u.Skipped || i.Age() >= progress.SettlesAfter)
@@ -86,4 +90,85 @@ func kubeletQueued(i *Inspector, o *match.Observation) bool {
 	}
 	o.Lasted = i.Age() >= progress.BootAllowance
 	return true
+}
+
+// kubeletIsDue reports that the set-up has nothing left to do for kubelet. Until then, a script may hold kubelet back on purpose.
+func (i *Inspector) kubeletIsDue() bool {
+	switch {
+	case i.Has(rules.Moving):
+		return false
+	case i.Has(rules.AwaitsKubelet):
+		return true
+	case i.Has(rules.Provisioned):
+		return i.Age() >= progress.SettlesAfter
+	}
+	return !i.Has(rules.Provisioning|rules.GaveUp) && i.Age() >= progress.BootAllowance
+}
+
+// whyUnloaded says why systemd refuses a unit that does not run, or is "".
+func (i *Inspector) whyUnloaded(name string) string {
+	switch u, _ := i.Unit(name); {
+	case u.Active == "active":
+	case u.Load == "masked":
+		return fmt.Sprintf("The unit %s is masked, and cannot start until `systemctl unmask %[1]s`.", name)
+	case u.Load == "bad-setting" || u.Load == "error":
+		return fmt.Sprintf("The unit %s has a setting that systemd refuses.", name)
+	}
+	return ""
+}
+
+func (i *Inspector) whyUnrunnable() string {
+	if i.Host == nil || i.Host.KubeletUnrunnable == "" {
+		return ""
+	}
+	return fmt.Sprintf("kubelet's unit starts %s, which is not executable.", i.Host.KubeletUnrunnable)
+}
+
+// lastWords is the last line of a unit's journal that holds one of the phrases or, with none, that the unit wrote itself.
+func (i *Inspector) lastWords(unit string, wanted ...string) []match.Proof {
+	for _, l := range slices.Backward(i.Lines) {
+		if l.Source.Name == "journal/"+unit && (len(wanted) == 0 && l.Writer != read.Systemd || phrases.Holds(l.Text, wanted...)) {
+			return []match.Proof{match.ProofOf(l)}
+		}
+	}
+	return nil
+}
+
+func kubeletUnloaded(i *Inspector, o *match.Observation) bool {
+	u, _ := i.Unit("kubelet")
+	o.Says, o.Proofs, o.Lasted = i.Measured(o.Cause.Reason), append(i.lastWords("kubelet", "Refusing."), unitProof(u)...), true
+	return o.Says != "" && i.kubeletIsDue()
+}
+
+// kubeletHeld finds the unit or the start condition for want of which systemd does not start kubelet.
+func kubeletHeld(i *Inspector, o *match.Observation) bool {
+	kubelet, known := i.Unit("kubelet")
+	if !known || kubelet.Active == "active" || i.Host.KubeletMissing || !i.kubeletIsDue() {
+		return false
+	}
+	o.Lasted = true
+	for _, u := range i.Host.Units {
+		state := map[string]string{"not-found": "does not exist", "masked": "is masked", "bad-setting": "has a setting that systemd refuses"}[u.Load]
+		if state == "" && u.Active == "failed" {
+			state = "has failed"
+		}
+		if u.Required && state != "" && u.Active != "active" {
+			o.Says, o.Proofs = fmt.Sprintf("kubelet requires the unit %s, which %s.", u.Name, state), append(i.lastWords(u.Name), unitProof(u)...)
+			return true
+		}
+	}
+	o.Says, o.Proofs = kubeletSkipped, append(i.lastWords("kubelet", "condition"), unitProof(kubelet)...)
+	return kubelet.Skipped
+}
+
+func registrationOff(i *Inspector, o *match.Observation) bool {
+	if i.Host == nil || i.Host.RegistrationOff == "" {
+		return false
+	}
+	setting := "--register-node=false"
+	if path := i.Host.RegistrationOff; strings.HasPrefix(path, "/") {
+		setting = "registerNode: false in " + path
+	}
+	o.Says, o.Lasted = fmt.Sprintf("kubelet is told not to register its node, by %s.", setting), true
+	return i.kubeletIsDue()
 }

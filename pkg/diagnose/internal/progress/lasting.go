@@ -53,7 +53,15 @@ func (s *State) HeldSince(since time.Time) bool {
 
 // Unsettled is whether an error is of a kind that may pass, and has not lasted yet.
 func (s *State) Unsettled(o *match.Observation) bool {
-	return (o.Traits&rules.Transient != 0 || o.Strength == rules.Command) && !s.Lasted(o)
+	mayPass := o.Traits&rules.Transient != 0 || o.Strength == rules.Command
+	// A set-up that was seen at work has outlived its own errors so far, and does not wait for other programs.
+	if l := o.Last(); l != nil && !l.Source.Stated && s.Has(rules.Moving) && s.Provisioning().Running {
+		if l.Writer == read.Unknown {
+			return true
+		}
+		mayPass = mayPass || l.Writer == read.Script
+	}
+	return mayPass && !s.Lasted(o)
 }
 
 // Span returns the time between the earliest and the latest of some lines, if any is dated.

@@ -22,6 +22,7 @@ const (
 	// MaxBytes bounds Message and Fix together, so that they fit an event with room to spare.
 	MaxBytes      = 840
 	maxStatement  = 480
+	maxMeasured   = 160
 	maxProofs     = 6
 	maxProofBytes = 600
 )
@@ -53,6 +54,9 @@ func Cause(lead string, node *inspect.Inspector, choice choose.Choice) Text {
 	}
 
 	says := clip.End(lead+withCommand(root.Observation), maxStatement)
+	if measured := node.Measured(root.Cause.Reason); !strings.Contains(says, measured) {
+		says += " " + clip.End(measured, maxMeasured)
+	}
 	if exit, ok := node.ScriptExit(); ok && !strings.Contains(says, exit.String()) {
 		says += fmt.Sprintf(" Provisioning ended with %s.", exit)
 		listed = append(listed, cite("", nil, exit.Proofs...)...)

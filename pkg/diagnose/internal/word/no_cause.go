@@ -11,6 +11,7 @@ import (
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/diagnose/internal/quote"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/diagnose/internal/read"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/diagnose/internal/rules"
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/evidence"
 )
 
 // TextWithheld leads the fix of every finding on a node that cannot encrypt its reply.
@@ -185,7 +186,25 @@ func setUp(node *inspect.Inspector) []string {
 	case node.Has(rules.Provisioning) && idle != nil:
 		parts = append(parts, fmt.Sprintf("Provisioning still runs, but has logged nothing for %d s.", *idle))
 	}
+	if script := node.Provisioning().Script; script != nil && node.Has(rules.Provisioning) {
+		parts = append(parts, running(*script, node.Provisioning().Commands))
+	}
 	return parts
+}
+
+func running(script evidence.Process, commands []evidence.Process) string {
+	const longest = 80
+	lasted := func(p evidence.Process) string {
+		return fmt.Sprintf("%s for %s", clip.Middle(p.Name, longest, clip.Ellipsis), time.Duration(p.Seconds)*time.Second)
+	}
+	if len(commands) == 0 {
+		return "It has been running " + lasted(script) + "."
+	}
+	var under []string
+	for _, command := range commands {
+		under = append(under, lasted(command))
+	}
+	return "It has been running " + lasted(script) + ", and in that " + strings.Join(under, " and ") + "."
 }
 
 // provisioningLogs says where a node's set-up logs to.
@@ -227,6 +246,9 @@ func nextStep(node *inspect.Inspector, errors []repeated) string {
 	var steps []string
 	if len(errors) > 0 {
 		steps = append(steps, "Start from the quoted errors.")
+	}
+	if len(errors) == 0 && node.Provisioning().Script != nil && node.Has(rules.Provisioning) && !node.Has(rules.Moving|rules.AwaitsKubelet) {
+		steps = append(steps, "Find what that step waits for, and give it a time limit or run it after the join.")
 	}
 	if len(missing) > 0 {
 		return strings.Join(append(steps, "Collect "+strings.Join(missing, " and ")+", and diagnose again."), " ")

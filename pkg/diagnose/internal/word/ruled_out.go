@@ -21,8 +21,6 @@ func ruledOut(node *inspect.Inspector) []string {
 	shown := func(mark, undoneBy rules.Marks) bool {
 		return len(node.Gaps) == 0 && node.Lapse == nil && node.KubeletShows(mark, undoneBy)
 	}
-	const roomy = 90
-	isTight := func(d evidence.Disk) bool { return max(d.UsedPercent, d.InodesPercent) >= roomy }
 	containerd, _ := node.Unit("containerd")
 	probed := node.Host != nil && node.Host.APIServer != nil
 	failed := rules.RequestFailed | rules.CannotReport
@@ -30,7 +28,7 @@ func ruledOut(node *inspect.Inspector) []string {
 	kubeletFails := slices.ContainsFunc(node.Sightings(rules.RequestFailed), func(l *read.Line) bool { return l.Writer == read.Kubelet }) && !node.KubeletShows(rules.Connected, failed)
 
 	note("a stopped machine", node.Instance != nil && node.Instance.Power == evidence.PowerRunning)
-	note("a full disk", node.Host != nil && len(node.Host.Disks) > 0 && !slices.ContainsFunc(node.Host.Disks, isTight))
+	note("a full disk", node.HasRoom())
 	note("a runtime that is down", containerd.Active == "active" || containerd.Active == "" && shown(rules.RuntimeConnected, rules.KubeletExited|rules.Unfit))
 	note("rejected kubelet flags", shown(rules.KubeletStarted, rules.KubeletExited))
 	note("DNS and the route to the API server", node.APIServerAnswers() && !kubeletFails || !probed && shown(rules.Connected, failed))

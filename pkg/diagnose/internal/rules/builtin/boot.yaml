@@ -226,6 +226,7 @@ causes:
     examples: 'kubelet[812]: "Eviction manager: must evict pod(s) to reclaim" resourceName="ephemeral-storage"'
     lookAlikes: 'kubelet[812]: "Eviction manager: attempting to reclaim" resourceName="memory"'
   - name: no-space
+    check: not-another-volume
     says: The disk is full
     phrases: [have enough free space in, Insufficient disk space, not enough disk space, more space needed on the, not enough space on the disk,
       disk quota exceeded, database or disk is full, Not enough free space, No space left on dev~]

@@ -221,6 +221,12 @@ causes:
   traits: [permanent, exits]
   blocks: kubelet-running
   rules:
+  - name: registration-off
+    inspect: registration-off
+    unless: registered
+    traits: permanent
+    blocks: registered
+    fix: Remove that setting from the node's bootstrap or its image, and then replace the node.
   - name: field-in-settings
     strength: coded
     inspect: fields-break
@@ -495,6 +501,18 @@ causes:
     traits: transient
     examples: "* kubelet.service - Kubelet\n Loaded: loaded (/etc/systemd/system/kubelet.service; disabled)\n Active: inactive (dead)"
     lookAlikes: "* apt-daily.service - Daily apt download\n Active: inactive (dead)\n* kubelet.service - Kubelet\n Active: inactive (dead) (Result: exit-code)"
+  - name: unit-unloaded
+    inspect: kubelet-unloaded
+    unless: registered
+    explains: [KubeletFileMissing]
+    fix: Correct kubelet's unit in the node's bootstrap or its image, and then replace the node. `systemctl cat kubelet` shows each file of it.
+  - name: unit-held
+    strength: coded
+    inspect: kubelet-held
+    unless: registered
+    # The unit that kubelet requires may be the runtime, or a step of the set-up.
+    follows: [Provision, Runtime]
+    explains: [KubeletFileMissing]
   - name: unit-queued
     strength: vague
     inspect: kubelet-queued

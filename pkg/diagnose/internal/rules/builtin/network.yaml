@@ -47,11 +47,10 @@ causes:
     examples: 'kubelet[812]: failed to list *v1.Node: Get "https://192.0.2.1:6443/api/v1/nodes": Forbidden'
     lookAlikes: 'Get "https://192.0.2.1:6443/api/v1/nodes": nodes is forbidden: Forbidden'
   - name: probe-proxy
-    says: The node cannot get through its HTTP proxy to the API server
     strength: coded
     inspect: probe-proxy
-    # The probe knows nothing of a proxy or a CA that only kubelet is given.
-    unless: trusted
+    when: kubelet-started
+    unless: registered
 
 - reason: APIServerDNSFailed
   stage: Network
@@ -103,6 +102,7 @@ causes:
     says: The node cannot resolve the API server's name
     strength: coded
     inspect: probe-dns
+    # The probe may not go quite as kubelet does, and knows nothing of a CA that only kubelet is given.
     unless: trusted
 
 - reason: APIServerUnreachable

@@ -1,0 +1,32 @@
+package inspect
+
+import (
+	"fmt"
+	"strings"
+
+	api "github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/apis/v1alpha1"
+)
+
+// Measured is what the probe found at the step that a cause blocks, whichever rule named that cause. It may be empty.
+func (i *Inspector) Measured(reason api.Reason) string {
+	if i.Host == nil {
+		return ""
+	}
+	switch reason {
+	case api.ReasonContainerRuntimeUnavailable:
+		return i.whyUnloaded("containerd")
+	case api.ReasonKubeletNotStarted:
+		return strings.TrimSpace(i.whyUnloaded("kubelet") + " " + i.whyUnrunnable())
+	case api.ReasonKubeletFileMissing:
+		if path := i.Host.EnvironmentFileMissing; path != "" {
+			return fmt.Sprintf("kubelet's unit needs the EnvironmentFile %s, which does not exist.", path)
+		}
+	case api.ReasonAPIServerDNSFailed:
+		return resolvers(i.Host)
+	case api.ReasonAPIServerUnreachable:
+		return addresses(i.Host)
+	case api.ReasonAPIServerCertificateUntrusted:
+		return issuer(i.Host)
+	}
+	return ""
+}
