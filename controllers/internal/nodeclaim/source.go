@@ -188,10 +188,13 @@ func (s *Source) SetCondition(ctx context.Context, claim *subject.Subject, condi
 	// Finding the patch by comparing two claims would take longer than all the rest.
 	conditions, _ := json.Marshal(next.Status.Conditions) // No field can fail to encode.
 	patch := fmt.Appendf(nil, `{"metadata":{"resourceVersion":%q},"status":{"conditions":%s}}`, next.ResourceVersion, conditions)
-	if err := s.Client.Status().Patch(ctx, next, client.RawPatch(types.MergePatchType, patch)); err != nil {
+	// The reply is only metadata, which spares both sides the encoding of a whole claim.
+	reply := &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Name: next.Name}}
+	reply.SetGroupVersionKind(GroupVersion.WithKind("NodeClaim"))
+	if err := s.Client.Status().Patch(ctx, reply, client.RawPatch(types.MergePatchType, patch)); err != nil {
 		return err
 	}
-	claim.Object = next
+	next.ResourceVersion, claim.Object = reply.ResourceVersion, next
 	return nil
 }
 

@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -145,6 +146,12 @@ func (c *cluster) connect() (client.Client, client.Reader, cache.Cache) {
 			return c.write(ctx, "delete", o, func() error { return api.Delete(ctx, o, options...) })
 		},
 		SubResourcePatch: func(ctx context.Context, api client.Client, _ string, o client.Object, p client.Patch, _ ...client.SubResourcePatchOption) error {
+			// Only a claim is patched by its metadata.
+			if reply, isPartial := o.(*metav1.PartialObjectMetadata); isPartial {
+				claim := &karpv1.NodeClaim{ObjectMeta: reply.ObjectMeta}
+				defer func() { reply.ObjectMeta = claim.ObjectMeta }()
+				o = claim
+			}
 			return c.call(ctx, "patch", o, func() error { return api.Status().Patch(ctx, o, p) })
 		},
 	})

@@ -25,7 +25,7 @@ func markBystanders(state *progress.State, all []*Candidate) {
 		if l := c.Last(); l != nil && c.Cause != held.Cause {
 			foreign := l.Origin&(read.Pod|read.Other) != 0 && l.Writer != read.Provisioner || l.Writer == read.Unknown && l.Source != source
 			survived := state.ScriptWentOn(l) || l.Writer == read.Script && !looping && !state.Has(rules.GaveUp)
-			c.Bystander = foreign || survived
+			c.Bystander = foreign || survived || state.OfOtherUnit(l)
 		}
 	}
 }

@@ -109,5 +109,5 @@ func (i *Inspector) HasRoom() bool {
 
 // notAnotherVolume lets df overrule a program that is no part of the join. A script or the runtime may fill a disk that df was not asked about.
 func notAnotherVolume(i *Inspector, o *match.Observation) bool {
-	return !i.HasRoom() || slices.ContainsFunc(o.Lines, func(l *read.Line) bool { return l.Writer&(read.Unknown|read.Pod) == 0 })
+	return !i.HasRoom() || slices.ContainsFunc(o.Lines, func(l *read.Line) bool { return l.Writer != read.Pod && !i.OfOtherUnit(l) })
 }

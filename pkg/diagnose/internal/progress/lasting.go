@@ -56,7 +56,7 @@ func (s *State) Unsettled(o *match.Observation) bool {
 	mayPass := o.Traits&rules.Transient != 0 || o.Strength == rules.Command
 	// A set-up that was seen at work has outlived its own errors so far, and does not wait for other programs.
 	if l := o.Last(); l != nil && !l.Source.Stated && s.Has(rules.Moving) && s.Provisioning().Running {
-		if l.Writer == read.Unknown {
+		if l.Writer == read.Unknown || s.OfOtherUnit(l) {
 			return true
 		}
 		mayPass = mayPass || l.Writer == read.Script

@@ -1,6 +1,20 @@
 package read
 
-import "slices"
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+var joinUnit = regexp.MustCompile(`^(?:kubelet|containerd|crio|nodeadm-.*|cloud-.*|aks-node-controller|secure-tls-bootstrap)$`)
+
+// OfOtherUnit reports a line from a unit that the probe found kubelet neither to require nor to wait for.
+// kubeadm's words are part of the join, whichever unit runs it.
+func (n *Node) OfOtherUnit(l *Line) bool {
+	name, isJournal := strings.CutPrefix(l.Source.Name, "journal/")
+	u, known := n.Unit(name)
+	return isJournal && known && !u.Required && !u.BlocksKubelet && l.Writer != Kubeadm && !joinUnit.MatchString(name)
+}
 
 func (l *Line) origin(typed Writer) Writer {
 	switch {
