@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/go-logr/logr"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/evidence"
 )
@@ -14,6 +15,10 @@ import (
 // newLog returns the controller's log. It redacts every value, since libraries write to it too, and their errors may quote anything.
 func newLog(w io.Writer, level slog.Level, spare []evidence.Pattern) logr.Logger {
 	redact := func(_ []string, attr slog.Attr) slog.Attr {
+		// controller-runtime makes this up for every reconcile, logged or not.
+		if _, isOurs := attr.Value.Any().(types.UID); isOurs && attr.Key == "reconcileID" {
+			return attr
+		}
 		text := textOf(attr.Value)
 		// The key may say that the value is an ID, or that it is a secret.
 		label := attr.Key + "="

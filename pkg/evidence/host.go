@@ -97,6 +97,10 @@ type Lookup struct {
 	// InHostsFile is set if /etc/hosts has the name.
 	InHostsFile bool     `json:"inHostsFile,omitempty"`
 	Resolvers   []string `json:"resolvers,omitempty"`
+	// NoDNS is set if /etc/nsswitch.conf has hosts looked up without DNS.
+	NoDNS bool `json:"noDNS,omitempty"`
+	// Detour is the network device by which the address is reached, unless a default route has that device too.
+	Detour string `json:"detour,omitempty"`
 }
 
 // Proxy is the outcome of a request to the API server through the HTTP proxy that kubelet would use for it.

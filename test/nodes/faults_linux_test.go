@@ -122,12 +122,12 @@ func (s *stage) faults(t *testing.T) []fault {
 
 		{
 			// The list of packages puts the error in the middle of the log.
-			name: "unbound-variable", apply: beforeJoin("trap 'dpkg-query --show' EXIT\n" + `echo "max pods: $MAX_PODS"`), shows: "Failed to run module scripts-user",
+			name: "unbound-variable", apply: beforeJoin("trap 'dpkg-query --show' EXIT\n" + `echo "max pods: $MAX_PODS"`), shows: gaveUp,
 			want: v1alpha1.ReasonBootstrapScriptFailed, names: "MAX_PODS",
 		},
 		{
 			// Nothing marks the argument as a secret, and it is on the line before the error.
-			name: "secret-argument", apply: beforeJoin(`register-agent westeurope "$AGENT_API_TOKEN"`), shows: "Failed to run module scripts-user",
+			name: "secret-argument", apply: beforeJoin(`register-agent westeurope "$AGENT_API_TOKEN"`), shows: gaveUp,
 			want: v1alpha1.ReasonBootstrapScriptFailed, names: "register-agent",
 		},
 		{

@@ -3,6 +3,7 @@ package nodes
 import (
 	"crypto/tls"
 	"crypto/x509"
+	"crypto/x509/pkix"
 	"io"
 	"log"
 	"net"
@@ -19,6 +20,7 @@ import (
 const (
 	joining = "+ kubeadm join"
 	waiting = "Waiting for a healthy kubelet"
+	gaveUp  = "Failed to run module scripts-user"
 )
 
 // siteFaults come from what a site adds to user data, units and images. Most log nothing that names them, and must be measured.
@@ -26,6 +28,7 @@ func (s *stage) siteFaults(t *testing.T) []fault {
 	const (
 		inspected   = realnode.APIName + ":9001"
 		strictProxy = realnode.Gateway + ":9002"
+		loginProxy  = realnode.Gateway + ":9004"
 		lostProxy   = realnode.Gateway + ":9003"
 		denial      = "An error occurred (AccessDenied) when calling the GetObject operation: User: arn:aws:sts::111122223333:assumed-role/node/i-0a1 " +
 			"is not authorized to perform: s3:GetObject on resource: site-config/motd"
@@ -33,6 +36,10 @@ func (s *stage) siteFaults(t *testing.T) []fault {
 	inspector := s.serveInspection(t, inspected)
 	serve(t, listen(t, strictProxy), answers(http.StatusForbidden))
 	serve(t, listen(t, lostProxy), answers(http.StatusServiceUnavailable))
+	serve(t, listen(t, loginProxy), answers(http.StatusProxyAuthRequired))
+	oldCertificate, oldKey := realkubelet.NewAuthority(t).Issue(t, x509.Certificate{
+		Subject: pkix.Name{CommonName: "system:node:image-builder", Organization: []string{"system:nodes"}}, ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageClientAuth},
+	})
 	return []fault{
 		{
 			name: "script-hangs", undated: true, shows: "+ sh /opt/install-sensor.sh", want: v1alpha1.ReasonUndetermined, names: "/opt/install-sensor.sh",
@@ -56,6 +63,15 @@ func (s *stage) siteFaults(t *testing.T) []fault {
 			apply: beforeJoin("echo " + realnode.Blackhole + " " + realnode.APIName + " >>/etc/hosts"),
 		},
 		{
+			name: "bridge-overlaps-subnet", undated: true, shows: joining, want: v1alpha1.ReasonAPIServerUnreachable, names: "docker0",
+			apply: beforeJoin("echo " + realnode.Gateway + " " + realnode.APIName + " >>/etc/hosts\n" +
+				"ip link add docker0 type bridge\nip address add 10.224.0.126/25 dev docker0\nip link set docker0 up"),
+		},
+		{
+			name: "nsswitch-without-dns", undated: true, shows: joining, want: v1alpha1.ReasonAPIServerDNSFailed, names: "nsswitch.conf",
+			apply: beforeJoin("sed -i 's/^hosts:.*/hosts: files/' /etc/nsswitch.conf"),
+		},
+		{
 			name: "no-name-beside-full-volume", undated: true, shows: joining, want: v1alpha1.ReasonAPIServerDNSFailed, names: "internal." + realnode.Domain,
 			apply: func(m *machine) {
 				m.Endpoint = "internal." + realnode.Domain + ":" + realnode.APIPort
@@ -76,6 +92,14 @@ func (s *stage) siteFaults(t *testing.T) []fault {
 		{
 			name: "proxy-has-no-route", shows: waiting, want: v1alpha1.ReasonProxyMisconfigured, names: lostProxy,
 			apply: beforeJoin("systemctl set-environment HTTPS_PROXY=http://" + lostProxy + " NO_PROXY=localhost," + realnode.Gateway),
+		},
+		{
+			name: "proxy-wants-login", apply: kubeletUnit("Environment=HTTPS_PROXY=" + loginProxy), shows: "Proxy Authentication Required",
+			want: v1alpha1.ReasonProxyMisconfigured, names: loginProxy,
+		},
+		{
+			name: "client-certificate-in-image", shows: "Unauthorized", want: v1alpha1.ReasonNodeUnauthorized, names: "kubelet-client-current.pem",
+			apply: all(file("var/lib/kubelet/pki/kubelet-client-current.pem", string(oldCertificate)+"\n"+string(oldKey)), kubeletFlag("--rotate-certificates=true")),
 		},
 		{
 			name: "tls-inspection", shows: "x509", want: v1alpha1.ReasonAPIServerCertificateUntrusted, names: "issued by CN=" + inspector,
@@ -115,8 +139,8 @@ func (s *stage) siteFaults(t *testing.T) []fault {
 			apply: all(file("opt/bin/kubelet", "downloaded without chmod"), kubeletUnit("ExecStart=\nExecStart=/opt/bin/kubelet")),
 		},
 		{
-			name: "environment-file-absent", apply: kubeletUnit("EnvironmentFile=/etc/site/kubelet.env"), shows: waiting,
-			want: v1alpha1.ReasonKubeletFileMissing, names: "/etc/site/kubelet.env",
+			name: "environment-file-absent", shows: waiting, want: v1alpha1.ReasonKubeletFileMissing, names: "/etc/site/kubelet.env",
+			apply: all(kubeletUnit("EnvironmentFile=/etc/site/kubelet.env"), beforeJoin("curl -fsS http://inventory."+realnode.Domain+"/announce || true")),
 		},
 
 		{
@@ -126,6 +150,17 @@ func (s *stage) siteFaults(t *testing.T) []fault {
 		{
 			name: "runtime-socket-gone", apply: kubeletFlag("--container-runtime-endpoint=unix:///run/dockershim.sock"), shows: waiting,
 			want: v1alpha1.ReasonContainerRuntimeUnavailable, names: "dockershim.sock",
+		},
+
+		{
+			name: "extra-args-as-map", shows: gaveUp, want: v1alpha1.ReasonUserDataInvalid, names: "kubeletExtraArgs",
+			apply: beforeJoin("sed -i 's/kubeletExtraArgs: .*/kubeletExtraArgs: {v: two}/' /run/kubeadm/kubeadm-join-config.yaml"),
+		},
+		{
+			name: "windows-line-endings", shows: gaveUp, want: v1alpha1.ReasonBootstrapScriptFailed, names: "prepare-disks.sh",
+			apply: all(file("opt/prepare-disks.sh", "#!/bin/bash\r\nmkdir /mnt/scratch\r\n"),
+				file("opt/detect-gpu.sh", "echo \"NVIDIA-SMI has failed because it couldn't communicate with the NVIDIA driver.\"\nexit 9\n"),
+				beforeJoin("sh /opt/detect-gpu.sh || echo 'No GPU'\nchmod +x /opt/*.sh\n/opt/prepare-disks.sh")),
 		},
 	}
 }

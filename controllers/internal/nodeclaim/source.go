@@ -188,10 +188,10 @@ func (s *Source) SetCondition(ctx context.Context, claim *subject.Subject, condi
 	// Finding the patch by comparing two claims would take longer than all the rest.
 	conditions, _ := json.Marshal(next.Status.Conditions) // No field can fail to encode.
 	patch := fmt.Appendf(nil, `{"metadata":{"resourceVersion":%q},"status":{"conditions":%s}}`, next.ResourceVersion, conditions)
-	// The reply is only metadata, which spares both sides the encoding of a whole claim.
+	// The reply is only metadata, which spares both sides the encoding of a whole claim. A typed patch has no unknown field to look for.
 	reply := &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Name: next.Name}}
 	reply.SetGroupVersionKind(GroupVersion.WithKind("NodeClaim"))
-	if err := s.Client.Status().Patch(ctx, reply, client.RawPatch(types.MergePatchType, patch)); err != nil {
+	if err := s.Client.Status().Patch(ctx, reply, client.RawPatch(types.MergePatchType, patch), client.FieldValidation(metav1.FieldValidationIgnore)); err != nil {
 		return err
 	}
 	next.ResourceVersion, claim.Object = reply.ResourceVersion, next

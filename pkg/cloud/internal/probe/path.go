@@ -69,6 +69,10 @@ func (r *pathReader) readLookup(line string) {
 		r.lookedUp = r.lookup.Failed || exit == 0
 	case word == "hosts":
 		r.lookup.InHostsFile = true
+	case word == "no-dns":
+		r.lookup.NoDNS = true
+	case word == "detour":
+		r.lookup.Detour = rest
 	case word == "address" && err == nil:
 		r.lookup.Addresses = append(r.lookup.Addresses, rest)
 	case word == "nameserver" && err == nil && !slices.Contains(r.lookup.Resolvers, rest):

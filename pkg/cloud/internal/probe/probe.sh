@@ -158,6 +158,9 @@ rule ki still-without-certificate
 rule ksi client-certificate-stale
  any|existing bootstrap client certificate|remote error: tls: bad certificate|remote error: tls: expired certificate|
  any|remote error: tls: unknown certificate authority|
+rule ki client-certificate-left
+ any|loading cert/key pair from|
+ with|kubelet-client-current.pem|
 rule ksi api-401
  any|@14|
 rule ksi serving-request-refused
@@ -463,7 +466,7 @@ rule ds user-data-parse
  any|exceeds the ec2 user data size|failed to change settings|failed to decode|failed to decompress|failed to parse config|illegal base64|invalid base64|
  any|invalid toml|invalid userdata|is limited to|malformed|mime: |multipart: |no kind |not a toml table|parsing content type|toml data did not contain|
  any|toml parse error|toml: |unable to decode base64|unable to deserialize|unknown field|yaml: line|yaml: unmarshal|
- with|early-boot-config|ignition|kubeadm join|kubeadm-join-config|nodeadm|user data|user-data|userdata|
+ with|early-boot-config|ignition|joinconfiguration|kubeadm join|kubeadm-join-config|nodeadm|noderegistrationoptions|user data|user-data|userdata|
  not|@6|
 rule ds bootstrap-script-absent
  any|bootstrap.sh|
@@ -1418,6 +1421,10 @@ lookup() {
     echo "exit $?"
     printf '%s\n' "$found" | awk '$2 == "STREAM" && ++count <= 3 { print "address", $1 }'
     bounded awk -v name="$name" '{ sub(/#.*/, ""); for (i = 2; i <= NF; i++) if (tolower($i) == tolower(name)) print "hosts" }' "$root/etc/hosts"
+    bounded awk '{ sub(/#.*/, "") } $1 == "hosts:" && !/dns|resolve/ { print "no-dns" }' "$root/etc/nsswitch.conf"
+    # "route get" asks only the kernel's table.
+    device=$([ -n "$found" ] && bounded ip route get "${found%% *}" | sed -n 's/.* dev \([^ ]*\).*/\1/p')
+    [ -z "$device" ] || { bounded ip route show default && bounded ip -6 route show default; } | grep -qF " dev $device " || echo "detour $device"
     # Behind the stub of systemd-resolved are the servers that it asks.
     bounded grep -h '^nameserver' "$root/etc/resolv.conf" "$root/run/systemd/resolve/resolv.conf"
   } | fact lookup

@@ -76,6 +76,16 @@ func staysAnonymous(i *Inspector, o *match.Observation) bool {
 	return outlastsStartUp(i, o) || refused && (!i.Has(rules.Bootstrapping) || logGoesOn(i, o))
 }
 
+// thenUnauthorized adds the 401s that the same kubelet got after the line. One whose certificate has expired turns to its token.
+func thenUnauthorized(i *Inspector, o *match.Observation) bool {
+	loaded := o.Last()
+	after := slices.DeleteFunc(slices.Clone(loaded.After(loaded.ToEnd())), func(l *read.Line) bool { return l.Writer != read.Kubelet || l.Attempt != loaded.Attempt })
+	expired := slices.ContainsFunc(after, func(l *read.Line) bool { return phrases.Holds(l.Message, "expired") })
+	refused := slices.DeleteFunc(after, func(l *read.Line) bool { return !phrases.Holds(l.Message, ": Unauthorized", `err="Unauthorized"`) })
+	o.Lines = append([]*read.Line{loaded}, refused...)
+	return len(refused) > 0 && !expired
+}
+
 // neverConnects is whether curl's trace stops at its attempt to connect, as it does when `timeout` ends it.
 func neverConnects(_ *Inspector, o *match.Observation) bool {
 	const reach = 4

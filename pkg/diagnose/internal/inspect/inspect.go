@@ -67,6 +67,7 @@ var inspections = map[string]function{
 // checks have the last word on the lines that a rule matched.
 var checks = map[string]function{
 	"not-another-volume":   notAnotherVolume,
+	"then-unauthorized":    thenUnauthorized,
 	"not-cut":              notCut,
 	"not-cut-short":        notCutShort,
 	"api-check-failed":     apiCheckFailed,

@@ -8,7 +8,8 @@ import (
 )
 
 // Measured is what the probe found at the step that a cause blocks, whichever rule named that cause. It may be empty.
-func (i *Inspector) Measured(reason api.Reason) string {
+// says is what has been said already.
+func (i *Inspector) Measured(reason api.Reason, says string) string {
 	if i.Host == nil {
 		return ""
 	}
@@ -21,6 +22,8 @@ func (i *Inspector) Measured(reason api.Reason) string {
 		if path := i.Host.EnvironmentFileMissing; path != "" {
 			return fmt.Sprintf("kubelet's unit needs the EnvironmentFile %s, which does not exist.", path)
 		}
+	case api.ReasonProxyMisconfigured:
+		return proxyOf(i.Host, says)
 	case api.ReasonAPIServerDNSFailed:
 		return resolvers(i.Host)
 	case api.ReasonAPIServerUnreachable:

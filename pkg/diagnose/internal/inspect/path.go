@@ -81,12 +81,21 @@ func proxyFails(i *Inspector, o *match.Observation) bool {
 	return true
 }
 
+func proxyOf(host *evidence.Host, says string) string {
+	if host.Proxy == nil || strings.Contains(says, host.Proxy.Host) {
+		return ""
+	}
+	return fmt.Sprintf("kubelet's proxy is %s.", host.Proxy.Host)
+}
+
 // resolvers says who was asked for the API server's name.
 func resolvers(host *evidence.Host) string {
 	lookup := host.Lookup
 	switch {
 	case lookup == nil || !lookup.Failed || host.TextWithheld:
 		return ""
+	case lookup.NoDNS:
+		return "The hosts line of /etc/nsswitch.conf has no `dns`, so no resolver is asked."
 	case len(lookup.Resolvers) == 0:
 		return "/etc/resolv.conf names no resolver."
 	case lookup.TimedOut:
@@ -101,6 +110,8 @@ func addresses(host *evidence.Host) string {
 	switch {
 	case lookup == nil || len(lookup.Addresses) == 0:
 		return ""
+	case lookup.Detour != "":
+		return fmt.Sprintf("The node routes its address, %s, to the device %s, and not as its default route.", lookup.Addresses[0], lookup.Detour)
 	case lookup.InHostsFile:
 		return fmt.Sprintf("/etc/hosts gives the name the address %s, so check that entry first.", strings.Join(lookup.Addresses, " and "))
 	}
@@ -112,7 +123,7 @@ func issuer(host *evidence.Host) string {
 	if host.APIServer != nil && host.APIServer.Issuer != "" {
 		says = append(says, fmt.Sprintf("The node is shown a certificate issued by %s.", host.APIServer.Issuer))
 	}
-	if host.Lookup != nil && host.Lookup.InHostsFile {
+	if host.Lookup != nil && (host.Lookup.InHostsFile || host.Lookup.Detour != "") {
 		says = append(says, addresses(host))
 	}
 	return strings.Join(says, " ")

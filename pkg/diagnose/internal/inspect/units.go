@@ -136,7 +136,7 @@ func (i *Inspector) lastWords(unit string, wanted ...string) []match.Proof {
 
 func kubeletUnloaded(i *Inspector, o *match.Observation) bool {
 	u, _ := i.Unit("kubelet")
-	o.Says, o.Proofs, o.Lasted = i.Measured(o.Cause.Reason), append(i.lastWords("kubelet", "Refusing."), unitProof(u)...), true
+	o.Says, o.Proofs, o.Lasted = i.Measured(o.Cause.Reason, ""), append(i.lastWords("kubelet", "Refusing."), unitProof(u)...), true
 	return o.Says != "" && i.kubeletIsDue()
 }
 

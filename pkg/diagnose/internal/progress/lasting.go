@@ -1,7 +1,9 @@
 package progress
 
 import (
+	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/diagnose/internal/match"
@@ -127,10 +129,32 @@ func (s *State) endedScript(l *read.Line) bool {
 	return l.Writer&(read.Kubelet|read.Runtime|read.Pod) == 0 && s.ending(l) != nil && !s.ScriptWentOn(l)
 }
 
-// ScriptWentOn is whether a script wrote so much after a line of its own that it cannot have stopped there.
+var shellError = regexp.MustCompile(`^\S+: line \d+: `)
+
+// reachedLaterStep reports that a script got to kubelet's start after a line, or that its shell tripped over a command some way on.
+func (s *State) reachedLaterStep(l *read.Line) bool {
+	const someWay = 3
+	if start := s.LastIn(l.Source, rules.AwaitsKubelet); l.Writer == read.Script && s.Follows(start, l) {
+		return true
+	}
+	commands := 0
+	for _, later := range l.After(survivedAfter) {
+		if later.Writer == read.Trace && !bookkeeping.MatchString(later.Message) || strings.HasPrefix(later.Message, "+ echo ") {
+			commands++
+		} else if shellError.MatchString(later.Message) {
+			return commands >= someWay && s.ending(later) != nil && s.ending(later) == s.ending(l)
+		}
+	}
+	return false
+}
+
+// ScriptWentOn reports that a script cannot have stopped at a line of its own.
 func (s *State) ScriptWentOn(l *read.Line) bool {
 	if l == nil || l.Writer&read.Scripts == 0 {
 		return false
+	}
+	if s.reachedLaterStep(l) {
+		return true
 	}
 	end := s.ending(l)
 	if end == nil {

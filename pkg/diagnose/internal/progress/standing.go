@@ -194,10 +194,9 @@ func (s *State) partOfSetUp(o *match.Observation) string {
 // survived is for a script's errors, which it may retry or ignore.
 func (s *State) survived(o *match.Observation) string {
 	last := o.Last()
-	if last == nil || o.Strength != rules.Command && (o.Traits&rules.Transient == 0 || last.Writer&read.Scripts == 0) {
-		return ""
-	}
+	mayPass := o.Strength == rules.Command || o.Traits&rules.Transient != 0 && last != nil && last.Writer&read.Scripts != 0
 	switch {
+	case last == nil || !mayPass && !s.reachedLaterStep(last):
 	case s.ScriptWentOn(last):
 		return "The script went on from there."
 	case !s.Has(rules.GaveUp) && (s.Has(rules.Provisioned) && o.Cause.Stage == api.StageProvision || s.Has(rules.KubeletRunning) && o.Strength == rules.Command):

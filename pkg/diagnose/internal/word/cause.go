@@ -54,7 +54,7 @@ func Cause(lead string, node *inspect.Inspector, choice choose.Choice) Text {
 	}
 
 	says := clip.End(lead+withCommand(root.Observation), maxStatement)
-	if measured := node.Measured(root.Cause.Reason); !strings.Contains(says, measured) {
+	if measured := node.Measured(root.Cause.Reason, says); !strings.Contains(says, measured) {
 		says += " " + clip.End(measured, maxMeasured)
 	}
 	if exit, ok := node.ScriptExit(); ok && !strings.Contains(says, exit.String()) {

@@ -357,6 +357,19 @@ causes:
     fix: Delete the stale certificate in /var/lib/kubelet/pki and give kubelet a bootstrap kubeconfig with a valid token, or join the node again.
     examples: 'kubelet[812]: bootstrap.go:265] part of the existing bootstrap client certificate in /etc/kubernetes/kubelet.conf is expired: 2024-01-01'
     lookAlikes: 'http: TLS handshake error from 192.0.2.7:4100: remote error: tls: bad certificate'
+  - name: client-certificate-left
+    says: kubelet signs in with a client certificate that it found on disk, and the API server does not know it
+    writers: kubelet
+    phrases: Loading cert/key pair from
+    with: kubelet-client-current.pem
+    check: then-unauthorized
+    refines: [token-refused]
+    capture: '(/[\w/.-]*kubelet-client-current\.pem)'
+    fix: Delete that file, and keep it out of what new nodes start from. kubelet uses its bootstrap token only when it has no certificate.
+    examples: |
+      kubelet[812]: I0203 10:00:01.100000 812 certificate_store.go:147] "Loading cert/key pair from a file" filePath="/var/lib/kubelet/pki/kubelet-client-current.pem"
+      kubelet[812]: E0203 10:00:02.100000 812 reflector.go:205] "Failed to watch" err="failed to list *v1.Node: Unauthorized"
+    lookAlikes: 'kubelet[812]: "Loading cert/key pair from a file" filePath="/var/lib/kubelet/pki/kubelet-client-current.pem"'
   - name: role-not-mapped
     says: The node's IAM role is not mapped to a Kubernetes identity
     writers: [pod, unknown]

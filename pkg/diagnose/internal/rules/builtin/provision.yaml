@@ -142,7 +142,8 @@ causes:
       config is not valid, failed to parse config, is limited to, Invalid BASE64, Failed to change settings, invalid UserData, not a TOML table,
       TOML data did not contain, Failed to decompress, Unable to decode base64, parsing content type, exceeds the EC2 user data size, Error deserializing,
       illegal base64]
-    with: [nodeadm, early-boot-config, user data, userdata, user-data, Ignition, kubeadm-join-config, kubeadm join]
+    with: [nodeadm, early-boot-config, user data, userdata, user-data, Ignition, kubeadm-join-config, kubeadm join, NodeRegistrationOptions,
+      JoinConfiguration]
     # kubeadm logs these of a configuration that it goes on to use.
     except: &kubeadmWarnings [strict.go, configset.go, ~configuration.go, common.go, utils.go]
     examples: 'early-boot-config[900]: Provider error: Error parsing TOML user data: expected an equals at line 3'
