@@ -77,7 +77,7 @@ func staysAnonymous(i *Inspector, o *match.Observation) bool {
 }
 
 // thenUnauthorized adds the 401s that the same kubelet got after the line. One whose certificate has expired turns to its token.
-func thenUnauthorized(i *Inspector, o *match.Observation) bool {
+func thenUnauthorized(_ *Inspector, o *match.Observation) bool {
 	loaded := o.Last()
 	after := slices.DeleteFunc(slices.Clone(loaded.After(loaded.ToEnd())), func(l *read.Line) bool { return l.Writer != read.Kubelet || l.Attempt != loaded.Attempt })
 	expired := slices.ContainsFunc(after, func(l *read.Line) bool { return phrases.Holds(l.Message, "expired") })
