@@ -30,22 +30,28 @@ type byHand struct {
 
 func newByHand(t testing.TB) byHand {
 	t.Helper()
-	page, pageErr := os.ReadFile("../../docs/reply.md")
-	script, scriptErr := os.ReadFile(scriptPath)
+	page, err := os.ReadFile("../../docs/reply.md")
 	h := byHand{dir: t.TempDir(), blocks: regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllStringSubmatch(string(page), -1)}
-	if pageErr != nil || scriptErr != nil || len(h.blocks) != 2 {
-		t.Fatalf("found %d blocks: %v, %v", len(h.blocks), pageErr, scriptErr)
+	if err != nil || len(h.blocks) != 2 {
+		t.Fatalf("found %d blocks: %v", len(h.blocks), err)
 	}
-	h.run(t, "probe.sh", string(script), h.blocks[0][1])
+	for _, name := range scriptParts {
+		h.write(t, name, readPart(t, name))
+	}
+	h.run(t, h.blocks[0][1])
 	return h
 }
 
-// run writes a file, and returns the output of a block.
-func (h byHand) run(t testing.TB, file, content, block string) string {
+func (h byHand) write(t testing.TB, file, content string) {
 	t.Helper()
 	if err := os.WriteFile(filepath.Join(h.dir, file), []byte(content), 0o600); err != nil {
 		t.Fatal(err)
 	}
+}
+
+// run returns the output of a block.
+func (h byHand) run(t testing.TB, block string) string {
+	t.Helper()
 	command := exec.CommandContext(t.Context(), "sh", "-ec", block)
 	command.Dir = h.dir
 	output, err := command.Output()
@@ -72,16 +78,17 @@ func recordsOf(t *testing.T, tree *nodetree.Tree) string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return h.run(t, "reply.txt", output.Stdout, h.blocks[1][1])
+	h.write(t, "reply.txt", output.Stdout)
+	return h.run(t, h.blocks[1][1])
 }
 
 func TestEachCommandIsTheLoggedScriptAndANewKey(t *testing.T) {
 	t.Parallel()
 	rig, commands := startAzure(t), make(chan []string, 2)
 	target := rig.target(azureemulator.VM{Agent: func(script []string) nodetree.Output { commands <- script; return nodetree.Output{} }})
-	file, err := os.ReadFile(scriptPath)
-	if err != nil {
-		t.Fatal(err)
+	var file []byte
+	for _, name := range scriptParts {
+		file = append(file, readPart(t, name)...)
 	}
 	var keys []string
 	for range 2 {
@@ -90,7 +97,7 @@ func TestEachCommandIsTheLoggedScriptAndANewKey(t *testing.T) {
 		lines := <-commands
 		last := len(lines) - 1
 		if strings.Join(lines[:last], "\n")+"\n" != string(file) || !regexp.MustCompile(`^send [A-Za-z0-9+/]{122}==$`).MatchString(lines[last]) {
-			t.Errorf("the command is not probe.sh and a key: it ends in %q", lines[last])
+			t.Errorf("the command is not the script and a key: it ends in %q", lines[last])
 		}
 		keys = append(keys, lines[last])
 	}

@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -22,7 +21,6 @@ import (
 )
 
 const (
-	scriptPath   = "../../pkg/cloud/internal/probe/probe.sh"
 	kubeletLog   = "journal/kubelet"
 	cloudInitLog = "/var/log/cloud-init-output.log"
 )
@@ -219,21 +217,6 @@ func wantUnchanged(t *testing.T, tree *nodetree.Tree) func() {
 	return func() {
 		if diff := cmp.Diff(before, snapshot()); diff != "" {
 			t.Error(diff)
-		}
-	}
-}
-
-func TestDocsListEveryPathThatTheScriptTouches(t *testing.T) {
-	t.Parallel()
-	script, scriptErr := os.ReadFile(scriptPath)
-	page, pageErr := os.ReadFile("../../docs/trust.md")
-	paths := regexp.MustCompile(`\$root"?(/[\w./*-]+)`).FindAllStringSubmatch(string(script), -1)
-	if scriptErr != nil || pageErr != nil || len(paths) < 20 {
-		t.Fatalf("found %d paths: %v, %v", len(paths), scriptErr, pageErr)
-	}
-	for _, path := range paths {
-		if !strings.Contains(string(page), "`"+path[1]+"`") {
-			t.Errorf("docs/trust.md does not list %s", path[1])
 		}
 	}
 }

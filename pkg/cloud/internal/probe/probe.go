@@ -11,10 +11,18 @@ import (
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/cloud/internal/failure"
 )
 
-//go:embed probe.sh
-var script string
+var (
+	//go:embed probe.sh
+	commands string
+	//go:embed filters.sh
+	filters string
+	//go:embed phrases.sh
+	phrases string
 
-// Hash returns the SHA-256 of probe.sh, in hexadecimal.
+	script = commands + filters + phrases
+)
+
+// Hash returns the SHA-256 of the script, in hexadecimal.
 func Hash() string {
 	sum := sha256.Sum256([]byte(script))
 	return hex.EncodeToString(sum[:])
@@ -32,7 +40,7 @@ func NewCommand() (*Command, error) {
 	return &Command{key: key}, nil
 }
 
-// Lines returns what both clouds run: probe.sh, and a last line that gives it the public key.
+// Lines returns what both clouds run: the script, and a last line that gives it the public key.
 func (c *Command) Lines() []string {
 	return strings.Split(script+"send "+c.key.public, "\n")
 }

@@ -1,35 +1,28 @@
-// Command probe writes the phrases of the built-in rules into the script that runs on nodes, so that it keeps the lines that they know.
+// Command probe writes the phrases of the built-in rules for the script that runs on nodes, so that it keeps the lines that they know.
 package main
 
-//go:generate go run . ../../../../cloud/internal/probe/probe.sh
+//go:generate go run . ../../../../cloud/internal/probe/phrases.sh
 
 import (
 	"log"
 	"os"
-	"strings"
 
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/diagnose/internal/rules"
 )
 
-const (
-	begin = "# BEGIN generated from the built-in rules by make generate. DO NOT EDIT.\n"
-	end   = "# END generated\n"
-)
+const header = `# phrases.sh: generated from the built-in rules by make generate. DO NOT EDIT.
+#
+# The lines that the rules know. An entry is a kind, the lines that it takes, and a name. It takes lines of (k)ubelet, the
+# (r)untime, system(d), (s)cripts or (t)races, and with "i" also at info level. A line must hold one phrase of "any", one of
+# "with" if there are some, and none of "not". A phrase is whole words, but may go on at a "~". "?" stands for ', |, { and @.
+# The phrases that many entries share stand first, and "@2" is the second such list.
+`
 
 func main() {
 	if len(os.Args) != 2 {
-		log.Fatal("usage: probe SCRIPT")
+		log.Fatal("usage: probe FILE")
 	}
-	script, err := os.ReadFile(os.Args[1])
-	if err != nil {
-		log.Fatal(err)
-	}
-	before, rest, begins := strings.Cut(string(script), begin)
-	_, after, ends := strings.Cut(rest, end)
-	if !begins || !ends {
-		log.Fatalf("%s has no generated block", os.Args[1])
-	}
-	if err := os.WriteFile(os.Args[1], []byte(before+begin+"known='\n"+write(entriesOf(rules.Builtin()))+"'\n"+end+after), 0o644); err != nil {
+	if err := os.WriteFile(os.Args[1], []byte(header+"known='\n"+write(entriesOf(rules.Builtin()))+"'\n"), 0o644); err != nil {
 		log.Fatal(err)
 	}
 }
