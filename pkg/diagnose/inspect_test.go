@@ -67,6 +67,16 @@ func inspected() map[string][2]*evidence.Bundle {
 		b.Files = journal(at(200, `"Kubelet version" kubeletVersion="v1.34.1"`))
 		return b
 	}
+	confined := func(settings string) *evidence.Bundle {
+		b := host(evidence.Host{})
+		b.Files = append(journal(at(200, `"Kubelet version" kubeletVersion="v1.34.1"`), at(200, refusedLine), at(1, refusedLine)), file(dropIns+"20-site.conf", settings))
+		return b
+	}
+	withoutCloudInit := func(files ...evidence.File) *evidence.Bundle {
+		b := host(evidence.Host{Provisioning: &evidence.Provisioning{CloudInit: "disabled"}})
+		b.Files = files
+		return b
+	}
 	status := func(of string, failed bool) *evidence.Bundle {
 		return vm(evidence.Instance{Statuses: []evidence.Status{{Of: of, Code: "impaired", Failed: failed}}})
 	}
@@ -113,6 +123,8 @@ func inspected() map[string][2]*evidence.Bundle {
 		"unit-unloaded":       {stopped("masked", false), stopped("masked", true)},
 		"unit-held":           {requires("failed", false), requires("failed", true)},
 		"registration-off":    {host(evidence.Host{RegistrationOff: "--register-node"}), host(evidence.Host{})},
+		"network-cut-off":     {confined("IPAddressDeny=any"), confined("IPAddressDeny=any\nIPAddressAllow=192.0.2.0/24")},
+		"cloud-init-disabled": {withoutCloudInit(), withoutCloudInit(file("/var/log/user-data.log", "+ install agent /opt/bin"))},
 		"probe-proxy":         {proxied(false), proxied(true)},
 		"probe-dns":           {probe(6, 0), probe(0, 401)},
 		"probe-connect":       {probe(0, 503), probe(0, 403)},

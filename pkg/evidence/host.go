@@ -58,7 +58,7 @@ type Provisioning struct {
 	Running bool `json:"running,omitempty"`
 	// ExitCode is that of the AKS provisioning script, once it has ended.
 	ExitCode *int `json:"exitCode,omitempty"`
-	// CloudInit is cloud-init's status: "running", "done" or "error".
+	// CloudInit is cloud-init's status: "running", "done", "error" or "disabled".
 	CloudInit string `json:"cloudInit,omitempty"`
 	// IdleSeconds is the time since a provisioning log was last written.
 	IdleSeconds *int `json:"idleSeconds,omitempty"`
@@ -101,6 +101,8 @@ type Lookup struct {
 	NoDNS bool `json:"noDNS,omitempty"`
 	// Detour is the network device by which the address is reached, unless a default route has that device too.
 	Detour string `json:"detour,omitempty"`
+	// NoRoute is set if the node's own routing table leads nowhere for the address.
+	NoRoute bool `json:"noRoute,omitempty"`
 }
 
 // Proxy is the outcome of a request to the API server through the HTTP proxy that kubelet would use for it.

@@ -221,6 +221,9 @@ function shape_holds(id, phrases) {
   return holds_any(phrases)
 }
 
+# is_telling finds a test of a file, which a script may wait or end on, and the "true" that excuses an error.
+function is_telling(line) { return line ~ /\+ (true$|\047?\[+\047? (\047?!\047? )?-[bdefsSx] )/ }
+
 function within_ten(a, b) { return a - b <= 10 && b - a <= 10 }
 
 # is_near is whether the shape has the rest of an error that a rule knows. Only its first and last lines are sent, so only they count.
@@ -271,7 +274,7 @@ END {
     }
   # The tail shows what was under way, whether that is a loop, and how long the log went on. It skips what only counts and waits.
   for (at = NR; at > 0 && at > NR - 300 && tail < 30; at--) {
-    if (!(at in ending_at) || kinds[id = ending_at[at]] == "chatter" || kinds[id] == "bookkeeping" && at < NR) continue
+    if (!(at in ending_at) || kinds[id = ending_at[at]] == "chatter" || kinds[id] == "bookkeeping" && at < NR && (tail >= 8 || !is_telling(last[id]))) continue
     tail_rank[id] = (source == "journal" && tail ? 50 : 16) + (source == "log" ? 3 : 6) * tail
     if (source != "unit" || last[id] !~ / systemd\[1]: /) tail++
     else tail_rank[id] += 20
@@ -324,6 +327,11 @@ function shorten(line,   done, labels, count, i) {
   return done line
 }
 
+# confines is whether a line of a unit limits what its process may do.
+function confines() {
+  return /^(Protect|Private|Restrict|IPAddress|Memory|[A-Za-z]*(User|Groups?|Paths)=|(WorkingDirectory|StandardOutput|CapabilityBoundingSet|SystemCallFilter|JoinsNamespaceOf)=)/
+}
+
 function flush() {
   if (name == "") return
   print 0, "file", name, lines
@@ -336,7 +344,7 @@ FNR == 1 { flush(); name = clean(substr(FILENAME, length(root) + 1), 200); text 
 {
   lines = FNR
   # An indented line goes with the setting that it continues.
-  if (FNR == 1 || /^[^ \t#]/) unwanted = name ~ /\.(service|conf)$/ && !/^(\[Service|Environment|ExecStart=|Condition|[ \t])/
+  if (FNR == 1 || /^[^ \t#]/) unwanted = name ~ /\.(service|conf)$/ && !/^(\[Service|Environment|ExecStart=|Condition|[ \t])/ && !confines()
   skip = unwanted || /^[ \t]*#/
   if (length(short) >= 16000) next
   line = skip ? "" : clean($0, 5000)

@@ -71,6 +71,8 @@ func (r *pathReader) readLookup(line string) {
 		r.lookup.InHostsFile = true
 	case word == "no-dns":
 		r.lookup.NoDNS = true
+	case word == "no-route":
+		r.lookup.NoRoute = true
 	case word == "detour":
 		r.lookup.Detour = rest
 	case word == "address" && err == nil:

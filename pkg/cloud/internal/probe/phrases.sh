@@ -229,12 +229,14 @@ rule k cloud-provider
  any|built-in cloud providers are disabled|but built-in cloud provider is disabled|could not init cloud provider|unknown cloud provider|
 symptom ki standalone
  any|kubelet is running in standalone mode|no api server defined|standalone mode, no api client|
+rule k no-kubeconfig
+ any|no client provided, cannot use webhook|
 symptom k node-ip
  any|failed to get node address from cloud provider that matches ip|failed to validate nodeip|
 symptom k kubelet-exit
  any|@11|failed to create kubelet|@12|@13|
- with|can not|could not convert|decode|illegal |invalid|is required|misconfiguration|must |mutually exclusive|no client provided|no configuration|
- with|not allowed|not supported|pars~|pem data|private key does not match|specified|unknown|unsupported|valid |
+ with|can not|could not convert|decode|illegal |invalid|is required|misconfiguration|must |mutually exclusive|no configuration|not allowed|not supported|
+ with|pars~|pem data|private key does not match|specified|unknown|unsupported|valid |
  not|dial |rpc error|timed out|
 rule ks swap-on
  any|--fail-swap-on flag to false|[error swap]|kubelet: running with swap|running with swap on is not supported|
@@ -261,7 +263,7 @@ symptom k kubelet-fatal
  not|failed to initialize csinode|
 symptom d kubelet-killed
  any|kubelet.service: failed with result ?oom-kill?|kubelet.service: main process exited, code=dumped|
- any|kubelet.service: main process exited, code=killed, status=11/|
+ any|kubelet.service: main process exited, code=killed, status=11/|kubelet.service: main process exited, code=killed, status=31/|
 rule k port-taken
  any|address already in use|
  with|:10248|:10250|:10255|
@@ -278,6 +280,8 @@ rule ds spawn-failed
  any|failed at step|
  with|kubelet|
  not|step exec|
+rule ds spawn-status
+ any|kubelet.service: main process exited, code=exited, status=2~|
 symptom ds unit-held-back
  any|a dependency job for|being skipped|dependency failed for|has a bad unit file setting|is masked|kubelet.service could not be found|
  any|kubelet.service not found|refusing.|skipped, unmet condition|start condition failed|unit file kubelet.service does not exist|unit not found|
@@ -477,6 +481,8 @@ rule s command-failed
  any|failed to enable unit|failed to restart |fullyqualifiederrorid|illegal option|jq: error|modprobe: fatal|parse error:|unable to acquire the dpkg|
  any|unrecognized option|
  not|-bash:|.go:|cannot create vm|job for kubelet|level=|rpc error|sysctl: |
+rule s dependency-absent
+ any| is needed by |; however:|
 rule s option-refused
  any|error: unknown|unknown flag: -|
  not|-bash:|.go:|level=|rpc error|sysctl: |

@@ -236,7 +236,9 @@ lookup() {
     bounded awk -v name="$name" '{ sub(/#.*/, ""); for (i = 2; i <= NF; i++) if (tolower($i) == tolower(name)) print "hosts" }' "$root/etc/hosts"
     bounded awk '{ sub(/#.*/, "") } $1 == "hosts:" && !/dns|resolve/ { print "no-dns" }' "$root/etc/nsswitch.conf"
     # "route get" asks only the kernel's table.
-    device=$([ -n "$found" ] && bounded ip route get "${found%% *}" | sed -n 's/.* dev \([^ ]*\).*/\1/p')
+    route=$([ -n "$found" ] && bounded ip route get "${found%% *}")
+    [ $? -ne 2 ] || echo no-route
+    device=$(printf '%s\n' "$route" | sed -n 's/.* dev \([^ ]*\).*/\1/p')
     [ -z "$device" ] || { bounded ip route show default && bounded ip -6 route show default; } | grep -qF " dev $device " || echo "detour $device"
     # Behind the stub of systemd-resolved are the servers that it asks.
     bounded grep -h '^nameserver' "$root/etc/resolv.conf" "$root/run/systemd/resolve/resolv.conf"
@@ -290,6 +292,7 @@ cloud_init() {
     *'"errors": ['*) state=error ;;
     *) [ -f "$root/run/cloud-init/status.json" ] && [ ! -f "$root/run/cloud-init/result.json" ] && state=running ;;
   esac
+  [ -z "$state" ] && [ -f "$root/etc/cloud/cloud-init.disabled" ] && state=disabled
   echo "$state" | fact cloud-init
   each provisioning_log "$penalty" "$root/var/log/cloud-init-output.log" "$root/var/log/user-data.log"
 }

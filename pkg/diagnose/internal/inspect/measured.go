@@ -1,15 +1,21 @@
 package inspect
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
 	api "github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/apis/v1alpha1"
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/diagnose/internal/match"
 )
 
 // Measured is what the probe found at the step that a cause blocks, whichever rule named that cause. It may be empty.
 // says is what has been said already.
-func (i *Inspector) Measured(reason api.Reason, says string) string {
+func (i *Inspector) Measured(o *match.Observation, says string) string {
+	return cmp.Or(i.suspectDirective(o), i.ofHost(o.Cause.Reason, says))
+}
+
+func (i *Inspector) ofHost(reason api.Reason, says string) string {
 	if i.Host == nil {
 		return ""
 	}

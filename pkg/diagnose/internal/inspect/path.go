@@ -110,6 +110,8 @@ func addresses(host *evidence.Host) string {
 	switch {
 	case lookup == nil || len(lookup.Addresses) == 0:
 		return ""
+	case lookup.NoRoute:
+		return fmt.Sprintf("The node itself has no route to its address, %s, so check its default route first.", lookup.Addresses[0])
 	case lookup.Detour != "":
 		return fmt.Sprintf("The node routes its address, %s, to the device %s, and not as its default route.", lookup.Addresses[0], lookup.Detour)
 	case lookup.InHostsFile:

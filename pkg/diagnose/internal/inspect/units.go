@@ -29,6 +29,12 @@ func provisioningFailed(i *Inspector, o *match.Observation) bool {
 	return p.CloudInit == "error" && !p.Running && p.ExitCode == nil && !started
 }
 
+// cloudInitDisabled holds only where nothing else has set the node up, since an image may do without cloud-init.
+func cloudInitDisabled(i *Inspector, o *match.Observation) bool {
+	o.Lasted = i.Age() >= progress.BootAllowance
+	return i.Provisioning().CloudInit == "disabled" && i.Writers&read.Scripts == 0
+}
+
 func unitProof(u evidence.Unit) []match.Proof {
 	return match.Stated("systemctl", 0, fmt.Sprintf("%s: %s, %s (%s), result %s, %d restarts", u.Name, u.Load, u.Active, u.Sub, u.Result, u.Restarts))
 }
@@ -136,7 +142,7 @@ func (i *Inspector) lastWords(unit string, wanted ...string) []match.Proof {
 
 func kubeletUnloaded(i *Inspector, o *match.Observation) bool {
 	u, _ := i.Unit("kubelet")
-	o.Says, o.Proofs, o.Lasted = i.Measured(o.Cause.Reason, ""), append(i.lastWords("kubelet", "Refusing."), unitProof(u)...), true
+	o.Says, o.Proofs, o.Lasted = i.Measured(o, ""), append(i.lastWords("kubelet", "Refusing."), unitProof(u)...), true
 	return o.Says != "" && i.kubeletIsDue()
 }
 

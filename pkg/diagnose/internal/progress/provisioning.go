@@ -51,7 +51,13 @@ var (
 	// bookkeeping is the trace of a loop's own arithmetic.
 	bookkeeping = regexp.MustCompile(`^\++ (?:'?\[|\(\(|test |local |return|sleep |date\b|echo |true|false|:|for |seq |shift|continue|` +
 		`check_cse_timeout|\w+(?:\[\w*\])?\+?=)`)
+	fileTest = regexp.MustCompile(`^\++ (?:'?\[+'?|test) (?:'?!'? )?-[bdefsSx] `)
 )
+
+// IsStep is whether a line traces something that a script does or asks of the machine, and not only its own arithmetic.
+func IsStep(l *read.Line) bool {
+	return l.Writer == read.Trace && (!bookkeeping.MatchString(l.Message) || fileTest.MatchString(l.Message))
+}
 
 // findLoop returns the line that a script keeps repeating to the end of its log, or nil.
 func findLoop(node *read.Node) *read.Line {
@@ -97,6 +103,9 @@ func loopOf(script []*read.Line) *read.Line {
 		return recurs(l) && l.Writer == read.Trace && !bookkeeping.MatchString(l.Message)
 	}); work >= 0 {
 		return tail[work]
+	}
+	if test := slices.IndexFunc(tail, func(l *read.Line) bool { return recurs(l) && IsStep(l) }); test >= 0 {
+		return tail[test]
 	}
 	return tail[pause]
 }

@@ -54,7 +54,7 @@ func Cause(lead string, node *inspect.Inspector, choice choose.Choice) Text {
 	}
 
 	says := clip.End(lead+withCommand(root.Observation), maxStatement)
-	if measured := node.Measured(root.Cause.Reason, says); !strings.Contains(says, measured) {
+	if measured := node.Measured(root.Observation, says); !strings.Contains(says, measured) {
 		says += " " + clip.End(measured, maxMeasured)
 	}
 	if exit, ok := node.ScriptExit(); ok && !strings.Contains(says, exit.String()) {
@@ -141,6 +141,15 @@ func withCommand(o *match.Observation) string {
 		if l := mainLine(o); l.Command() != nil && l.Command().Distance(l) <= reach {
 			command := quote.Excerpt(strings.TrimLeft(l.Command().Message, "+ "), nil, longest)
 			return fmt.Sprintf("%s: `%s`.", strings.TrimSuffix(o.Sentence(), "."), command)
+		}
+	}
+	if o.Rule.Quote == rules.QuoteComplaint && len(o.Lines) > 0 {
+		var steps []string
+		for _, l := range lastSteps(mainLine(o)) {
+			steps = append(steps, "`"+quote.Excerpt(strings.TrimLeft(l.Message, "+ "), nil, longest)+"`")
+		}
+		if len(steps) > 0 {
+			return fmt.Sprintf("%s Its trace ends in %s.", o.Sentence(), strings.Join(steps, " and "))
 		}
 	}
 	return o.Sentence()

@@ -8,6 +8,7 @@ import (
 	api "github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/apis/v1alpha1"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/diagnose/internal/inspect"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/diagnose/internal/match"
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/diagnose/internal/progress"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/diagnose/internal/read"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/diagnose/internal/rules"
 )
@@ -33,7 +34,7 @@ func beside(kind rules.Quote, l *read.Line) *read.Line {
 	switch kind {
 	case rules.QuoteComplaint:
 		return last(l.Before(near), func(other *read.Line) bool {
-			return isOutput(other) && other.Writer&(read.Kubelet|read.Runtime|read.Pod) == 0 && complaint.MatchString(other.Message)
+			return isOutput(other) && other.Writer&(read.Kubelet|read.Runtime|read.Pod) == 0 && complaint.MatchString(other.Message) && !isExcused(other)
 		})
 	case rules.QuoteOutput:
 		return last(l.Before(near/2), func(other *read.Line) bool {
@@ -55,6 +56,29 @@ func beside(kind rules.Quote, l *read.Line) *read.Line {
 	case rules.QuoteNothing, rules.QuoteCommand:
 	}
 	return nil
+}
+
+// isExcused is whether the trace shows that a line's command stood before `|| true`.
+func isExcused(l *read.Line) bool {
+	next := l.After(1)
+	return len(next) == 1 && next[0].Writer == read.Trace && strings.TrimLeft(next[0].Message, "+ ") == "true"
+}
+
+// lastSteps returns the command, or the end of the pipeline, that a script traced last before a report of its failure. There is none if output followed.
+func lastSteps(report *read.Line) (steps []*read.Line) {
+	const reach, most = 6, 2
+	for _, l := range slices.Backward(report.Before(reach)) {
+		isStep := progress.IsStep(l) && !strings.HasPrefix(strings.TrimLeft(l.Message, "+ "), "exit")
+		// Only within a substitution is a line likely to be of the same pipeline as the next.
+		sameCommand := isStep && strings.HasPrefix(l.Message, "++") && len(steps) > 0 && strings.HasPrefix(steps[0].Message, "++")
+		switch {
+		case len(steps) == most || len(steps) > 0 && !sameCommand || l.Writer != read.Trace && !wrapper.MatchString(l.Text):
+			return steps
+		case isStep:
+			steps = slices.Insert(steps, 0, l)
+		}
+	}
+	return steps
 }
 
 func first(lines []*read.Line, wanted func(*read.Line) bool) *read.Line {

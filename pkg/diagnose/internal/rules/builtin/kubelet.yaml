@@ -120,6 +120,8 @@ causes:
     phrases: [open /var/lib/kubelet/config.yaml, '/var/lib/kubelet/config.yaml, error failed to read']
     except: permission denied
     refines: [file-absent, file-unopened, config-file, kubelet-exit, kubelet-crashed, kubelet-fatal]
+    # cloud-init ends without an error after user data that it could not use.
+    follows: UserDataInvalid
     traits: [transient, exits]
     blocks: kubelet-started
     fix: Make the bootstrap run `kubeadm join`, which writes this file, and mend whatever stops it first.
@@ -203,7 +205,7 @@ causes:
     strength: symptom
     inspect: kubelet-not-installed
     unless: [provisioning, kubelet-started]
-    follows: [ArtifactDownloadFailed, OutboundConnectivityFailed]
+    follows: [ArtifactDownloadFailed, OutboundConnectivityFailed, UserDataInvalid]
     traits: [permanent, transient]
 
 - reason: KubeletConfigInvalid
@@ -226,7 +228,14 @@ causes:
     unless: registered
     traits: permanent
     blocks: registered
-    fix: Remove that setting from the node's bootstrap or its image, and then replace the node.
+    fix: &removeSetting Remove that setting from the node's bootstrap or its image, and then replace the node.
+  - name: network-cut-off
+    inspect: kubelet-cut-off
+    unless: registered
+    traits: permanent
+    blocks: registered
+    explains: [APIServerDNSFailed, APIServerUnreachable, ProxyMisconfigured]
+    fix: *removeSetting
   - name: field-in-settings
     strength: coded
     inspect: fields-break
@@ -280,9 +289,19 @@ causes:
     unless: [registered, kubeadm-failed, bootstrapping, registration-failed, request-failed]
     traits: [permanent, transient]
     blocks: resolved
-    fix: Start kubelet with --kubeconfig, and --bootstrap-kubeconfig if it has no certificate yet. Check that the unit's drop-in which sets them is installed.
+    detail: command-file
+    fix: &giveKubeconfig Start kubelet with --kubeconfig, and --bootstrap-kubeconfig if it has no certificate yet. Check that the unit's drop-in which sets
+      them is installed, and that no later one replaces its ExecStart.
     examples: 'kubelet[812]: "Kubelet is running in standalone mode, will skip API server sync"'
     lookAlikes: "kubelet[812]: \"Standalone mode, no API client\"\nkubelet[990]: \"Client rotation is on, will bootstrap in background\""
+  - name: no-kubeconfig
+    says: kubelet exits at start, as it is given no kubeconfig
+    strength: coded
+    phrases: no client provided, cannot use webhook
+    detail: command-file
+    fix: *giveKubeconfig
+    examples: 'kubelet[812]: "command failed" err="failed to run Kubelet: no client provided, cannot use webhook authentication"'
+    lookAlikes: "kubelet[812]: failed to run Kubelet: no client provided, cannot use webhook authentication\nkubelet[990]: Successfully registered node web-0"
   - name: node-ip
     says: kubelet's --node-ip is not an address of this machine
     strength: vague
@@ -297,7 +316,7 @@ causes:
     strength: vague
     phrases: [failed to run kubelet, failed to create kubelet, failed to construct kubelet dependencies, Failed to start ContainerManager]
     with: [invalid, 'valid ', pars~, unknown, unsupported, not supported, 'must ', decode, specified, no configuration, misconfiguration, can not, not allowed,
-      no client provided, could not convert, PEM data, private key does not match, 'illegal ', is required, mutually exclusive]
+      could not convert, PEM data, private key does not match, 'illegal ', is required, mutually exclusive]
     except: [timed out, 'dial ', rpc error]
     traits: exits
     explains: [KubeletCrashed]
@@ -413,6 +432,7 @@ causes:
     strength: vague
     writers: systemd
     phrases: ['kubelet.service: Main process exited, code=dumped', 'kubelet.service: Main process exited, code=killed, status=11/',
+      'kubelet.service: Main process exited, code=killed, status=31/',
       "kubelet.service: Failed with result 'oom-kill'"]
     fix: Check that the machine has memory to spare, and that the binary is whole and built for its processor. Otherwise try another patch release or node
       image.
@@ -480,6 +500,16 @@ causes:
     capture: 'at step (\w+)'
     examples: 'systemd[70]: kubelet.service: Failed at step CHDIR spawning /usr/bin/kubelet: No such file or directory'
     lookAlikes: 'systemd[70]: backup.service: Failed at step CHDIR spawning /usr/bin/backup: No such file or directory'
+  - name: spawn-status
+    says: systemd cannot set up kubelet's process as its unit asks
+    # `journalctl -u` may leave out the line that says "Failed at step".
+    strength: coded
+    phrases: 'kubelet.service: Main process exited, code=exited, status=2~'
+    regexp: &spawnStatus 'status=(2(?:0[0-24-9]|[1-4]\d)/[A-Z_]+)'
+    unless: moving
+    capture: *spawnStatus
+    examples: 'systemd[1]: kubelet.service: Main process exited, code=exited, status=217/USER'
+    lookAlikes: 'systemd[1]: kubelet.service: Main process exited, code=exited, status=255/EXCEPTION'
   - name: unit-held-back
     says: systemd did not start kubelet
     strength: symptom
@@ -524,4 +554,5 @@ causes:
     strength: symptom
     inspect: kubelet-inactive
     unless: [provisioning, kubelet-started]
+    follows: UserDataInvalid
     traits: transient

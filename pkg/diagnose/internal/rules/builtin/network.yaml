@@ -266,6 +266,13 @@ causes:
     with: [could not, failed, error, No such file]
     examples: 'cloud-init[900]: !!! [2025-03-01T09:00:00+00:00] aws.cluster.x-k8s.io encountered an error: could not get secret value, deleting secret'
     lookAlikes: 'cloud-init[900]: +++ [2025-03-01T09:00:00+00:00] decompressing userdata to /etc/secret-userdata.txt'
+  - name: cloud-init-disabled
+    says: No user data has run, as /etc/cloud/cloud-init.disabled turns cloud-init off
+    strength: vague
+    inspect: cloud-init-disabled
+    unless: [provisioning, provisioned, kubelet-started]
+    explains: []
+    fix: Delete that file from the node image, and then replace the node.
   - name: kops-controller
     says: The node gets no configuration from kops-controller
     fix: Open port 3988 from the node to the control plane, and read the log of kops-controller for why it refuses the node.

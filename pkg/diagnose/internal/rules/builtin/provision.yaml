@@ -383,6 +383,17 @@ causes:
     quote: command
     examples: 'cloud-init[900]: mkdir: cannot create directory /opt/agent: Read-only file system'
     lookAlikes: 'containerd[600]: level=info msg="skip loading plugin" error="modprobe: FATAL: Module aufs not found"'
+  - name: dependency-absent
+    says: A package that the bootstrap script installs needs another, which is absent
+    strength: command
+    phrases: ['; however:', ' is needed by ']
+    regexp: &needed '(?:depends on (\S+).*; however:|(\S+)(?: [<>=]+ \S+)? is needed by )'
+    capture: *needed
+    blocks: [provisioned, registered]
+    examples:
+    - ' storage-helper depends on nfs-common; however:'
+    - "\tnfs-utils >= 2.5 is needed by storage-helper-2.4.1-1.noarch"
+    lookAlikes: " storage-helper depends on nfs-common; however:\nkubelet[812]: \"Attempting to register node\" node=\"web-0\""
   - name: option-refused
     says: A command of the bootstrap script failed
     strength: command
