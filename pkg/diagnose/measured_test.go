@@ -11,6 +11,7 @@ import (
 func TestAMeasurementOutranksALine(t *testing.T) {
 	const denial = "An error occurred (AccessDenied) when calling the GetObject operation: " +
 		"User: arn:aws:sts::111122223333:assumed-role/node/i-0a1 is not authorized to perform: s3:GetObject on resource: site/motd\n"
+	const unresolved = `"Unable to register node with API server" err="Post \"https://api.example.com/api/v1/nodes\": dial tcp: lookup api.example.com: no such host"`
 	shipper := func(message string) []evidence.File {
 		return []evidence.File{file("journal/shipper", strings.Replace(at(200, message), "kubelet[812]", "sh[90]", 1))}
 	}
@@ -40,6 +41,10 @@ func TestAMeasurementOutranksALine(t *testing.T) {
 		"curl was killed while the resolver was silent": {
 			host: evidence.Host{Lookup: &evidence.Lookup{Failed: true, TimedOut: true, Resolvers: []string{"192.0.2.53"}}},
 			want: api.ReasonAPIServerDNSFailed, names: "192.0.2.53",
+		},
+		"the name resolves, though not for kubelet": {
+			host:  evidence.Host{Lookup: &evidence.Lookup{Addresses: []string{"192.0.2.10"}}, APIServer: &evidence.APIServer{HTTPStatus: 401}},
+			files: journal(at(200, unresolved), at(1, unresolved)), want: api.ReasonAPIServerDNSFailed, names: "own lookup gives 192.0.2.10",
 		},
 		"one lookup failed, and the server answers": {
 			host: evidence.Host{Lookup: &evidence.Lookup{Failed: true}, APIServer: &evidence.APIServer{HTTPStatus: 401}}, want: api.ReasonUndetermined,

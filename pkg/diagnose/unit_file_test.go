@@ -32,3 +32,16 @@ func TestTheSettingOfKubeletsUnitIsNamedOnlyIfItAppliesAndFits(t *testing.T) {
 		})
 	}
 }
+
+func TestTheFileOfKubeletsCommandIsNamedOnlyIfNoDropInIsMissing(t *testing.T) {
+	const failure = `"command failed" err="failed to run Kubelet: no client provided, cannot use webhook authentication"`
+	stock := file(dropIns+"10-kubeadm.conf", "[Service]\nExecStart=\nExecStart=/usr/bin/kubelet $KUBELET_KUBECONFIG_ARGS")
+	for missing, named := range map[string]bool{"/var/lib/kubelet/config.yaml": true, dropIns + "90-image.conf": false} {
+		f := builtin.Diagnose(live(evidence.Bundle{
+			Files: append(journal(at(200, failure), at(2, failure)), stock), Gaps: []evidence.Gap{{What: missing, Why: "it did not fit in the reply"}},
+		}))
+		if strings.Contains(f.Message, stock.Name) != named {
+			t.Errorf("without %s, got %s: %s", missing, f.Reason, f.Message)
+		}
+	}
+}

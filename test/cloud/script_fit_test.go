@@ -218,3 +218,23 @@ func TestScriptKeepsTheLastWordsOfACrashLoop(t *testing.T) {
 		}
 	})
 }
+
+func TestASettingThatConfinesKubeletComesBeforeItsManyErrors(t *testing.T) {
+	t.Parallel()
+	const dropIns = "/etc/systemd/system/kubelet.service.d/"
+	forEachToolset(t, func(t *testing.T, tools map[string]string) {
+		random, journal := rand.New(rand.NewPCG(11, 12)), nodetree.NewJournal(time.Hour)
+		for range 40 {
+			journal.Kubelet('E', "reflector.go:205", `"Failed to watch" err="`+gibberish(random, 80)+`: connect: network is unreachable"`)
+			journal.Kubelet('E', "rare.go:1", `"Once" err="`+gibberish(random, 80)+`"`)
+		}
+		node := nodetree.AKS("v1.34.3", journal)
+		node.Tools = tools
+		node.Files[dropIns+"20-site.conf"] = "[Service]\nPrivateNetwork=yes\n"
+		node.Files[dropIns+"30-stock.conf"] = "[Service]\nMemoryAccounting=true\nEnvironment=NOTE=" + gibberish(random, 60) + "\n"
+		bundle := probeNode(t, node)
+		wantIn(t, textOf(bundle, dropIns+"20-site.conf"), "PrivateNetwork=yes")
+		wantIn(t, textOf(bundle, kubeletLog), "network is unreachable")
+		wantIn(t, fmt.Sprint(bundle.Gaps), "30-stock.conf it did not fit")
+	})
+}

@@ -43,7 +43,8 @@ func (s *stage) indirectFaults() []fault {
 			want: v1alpha1.ReasonKubeletCrashed, names: "ProtectSystem=strict",
 		},
 		{
-			name: "unit-without-network", apply: kubeletUnit("PrivateTmp=yes\nPrivateNetwork=yes"), shows: waiting,
+			// By the time that its retries are this far apart, kubelet's errors alone would fill a reply.
+			name: "unit-without-network", apply: kubeletUnit("PrivateTmp=yes\nPrivateNetwork=yes"), shows: `interval="7s"`,
 			want: v1alpha1.ReasonKubeletConfigInvalid, names: "PrivateNetwork=yes",
 		},
 		{name: "unit-user-absent", apply: kubeletUnit("User=svc-kube"), shows: "217/USER", want: v1alpha1.ReasonKubeletNotStarted, names: "User=svc-kube"},

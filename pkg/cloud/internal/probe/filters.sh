@@ -329,22 +329,23 @@ function shorten(line,   done, labels, count, i) {
 
 # confines is whether a line of a unit limits what its process may do.
 function confines() {
-  return /^(Protect|Private|Restrict|IPAddress|Memory|[A-Za-z]*(User|Groups?|Paths)=|(WorkingDirectory|StandardOutput|CapabilityBoundingSet|SystemCallFilter|JoinsNamespaceOf)=)/
+  return /^(Protect|Private|Restrict|IPAddress|Memory(Max|Limit)|[A-Za-z]*(User|Groups?|Paths)=|(WorkingDirectory|StandardOutput|CapabilityBoundingSet|SystemCallFilter|JoinsNamespaceOf)=)/
 }
 
 function flush() {
   if (name == "") return
   print 0, "file", name, lines
   if (size > LONG && short != text) text = short OFS "# nodeclaim-doctor left out node labels that kubelet accepts."
-  # A file that is still long waits until the errors of the logs are in.
-  if (length(text) < 16000) print (length(text) > LONG ? rank + 50 : rank), "text", name text
+  # A file that is still long waits until the errors of the logs are in. One that confines kubelet may be why they are so many.
+  if (length(text) < 16000) print (length(text) > LONG ? rank + 50 : confining ? 11 : rank), "text", name text
 }
 BEGIN { LONG = 2800 }
-FNR == 1 { flush(); name = clean(substr(FILENAME, length(root) + 1), 200); text = short = ""; size = 0 }
+FNR == 1 { flush(); name = clean(substr(FILENAME, length(root) + 1), 200); text = short = ""; size = confining = 0 }
 {
   lines = FNR
   # An indented line goes with the setting that it continues.
   if (FNR == 1 || /^[^ \t#]/) unwanted = name ~ /\.(service|conf)$/ && !/^(\[Service|Environment|ExecStart=|Condition|[ \t])/ && !confines()
+  if (name ~ /\/kubelet\.service/ && confines()) confining = 1
   skip = unwanted || /^[ \t]*#/
   if (length(short) >= 16000) next
   line = skip ? "" : clean($0, 5000)

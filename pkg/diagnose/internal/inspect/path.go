@@ -92,8 +92,10 @@ func proxyOf(host *evidence.Host, says string) string {
 func resolvers(host *evidence.Host) string {
 	lookup := host.Lookup
 	switch {
-	case lookup == nil || !lookup.Failed || host.TextWithheld:
+	case lookup == nil || host.TextWithheld || !lookup.Failed && len(lookup.Addresses) == 0:
 		return ""
+	case !lookup.Failed:
+		return fmt.Sprintf("The probe's own lookup gives %s, so the resolver fails only at times, or only for kubelet.", lookup.Addresses[0])
 	case lookup.NoDNS:
 		return "The hosts line of /etc/nsswitch.conf has no `dns`, so no resolver is asked."
 	case len(lookup.Resolvers) == 0:

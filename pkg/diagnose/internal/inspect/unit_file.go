@@ -12,6 +12,7 @@ import (
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/diagnose/internal/phrases"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/diagnose/internal/read"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/diagnose/internal/rules"
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/evidence"
 )
 
 var (
@@ -84,9 +85,13 @@ func (i *Inspector) suspectDirective(o *match.Observation) string {
 	return ""
 }
 
-// commandFile names the file that has the last word on kubelet's command.
+// commandFile names the file that has the last word on kubelet's command, unless a file that was not read may have it.
 func commandFile(i *Inspector, o *match.Observation) {
-	if d, set := i.directive("ExecStart"); set {
+	d, set := i.directive("ExecStart")
+	unread := func(gap evidence.Gap) bool {
+		return path.Ext(gap.What) == ".conf" && kubeletUnitFile.MatchString(gap.What)
+	}
+	if set && !slices.ContainsFunc(i.Gaps, unread) {
 		o.Says = fmt.Sprintf("%s Its ExecStart is in %s.", o.Sentence(), d.Source.Name)
 	}
 }
