@@ -48,13 +48,16 @@ func mayBringAbout(origin api.Reason, fault *rules.Rule) bool {
 	})
 }
 
-func TestWhatStopsKubeletIsTheAnswerBesideAnyBystander(t *testing.T) {
-	boot := healthyBoot()
-	// A set-up that gave up is part of the join, and so is what a provisioner says.
-	all := slices.DeleteFunc(lineRules(), func(r *rules.Rule) bool {
+// bystanderRules leaves out a set-up that gave up and what a provisioner says, which are part of the join.
+func bystanderRules() []*rules.Rule {
+	return slices.DeleteFunc(lineRules(), func(r *rules.Rule) bool {
 		alone := new(Catalog).answer(logs(r.Examples[0]))
-		return alone.Has(rules.GaveUp|rules.ExitCode|rules.Registered) || alone.Writers&read.Provisioner != 0
+		return alone.Has(rules.GaveUp|rules.ExitCode|rules.Registered) || alone.Writers&(read.Provisioner|read.Kubeadm) != 0
 	})
+}
+
+func TestWhatStopsKubeletIsTheAnswerBesideAnyBystander(t *testing.T) {
+	boot, all := healthyBoot(), bystanderRules()
 	eachExample(t, func(t *testing.T, fault *rules.Rule, example string, random *rand.Rand) {
 		lines := longestBoot(fault)
 		own, dated := inJournal(example, "web-0", boot.timeAt(lines).Add(time.Second))
@@ -105,5 +108,43 @@ func TestShortBystanders(t *testing.T) {
 		{name: "a denial that ended it", reason: api.ReasonNodeCloudAccessDenied, bundle: logs(denied + "cloud-init[77]: " + scriptsFailed + "\n" + at(60, deadProxy))},
 		{name: "a line of no known program", reason: api.ReasonAPIServerDNSFailed, bundle: logs(noSpace, at(60, noName))},
 		{name: "such a line, if it explains kubelet's", reason: api.ReasonDiskFull, bundle: logs(noSpace, at(60, noCALine))},
+	})
+}
+
+func TestWhatOnlyLooksLikeABystander(t *testing.T) {
+	const (
+		denied    = "+ aws s3 cp s3://site/join.sh /opt\nfatal error: An error occurred (AccessDenied) when calling the GetObject operation: Access Denied\n"
+		noName    = "+ curl -fsS https://api.example.com:6443/healthz\ncurl: (6) Could not resolve host: api.example.com\n"
+		noSpace   = "write /var/lib/site/image.tar: no space left on device"
+		preflight = "+ kubeadm join --config /run/kubeadm/join.yaml\n[preflight] Running pre-flight checks\n"
+	)
+	output := func(text string) *evidence.Bundle {
+		return &evidence.Bundle{Files: []evidence.File{file(setUpLog, text)}}
+	}
+	inJournal := func(program, text string) string {
+		return prefixed(now.Format(journalTime)+" web-0 "+program+"[77]: ", strings.TrimSpace(text)) + "\n"
+	}
+	run(t, []scenario{
+		{name: "an excused error", reason: api.ReasonUndetermined, bundle: output(denied + "+ true\n+ /opt/install-sensor.sh")},
+		{name: "an error before the join", reason: api.ReasonUndetermined, bundle: output(denied + preflight)},
+		{name: "an error in a loop", reason: api.ReasonAPIServerDNSFailed, bundle: output(strings.Repeat("+ true\n+ sleep 5\n"+noName, 3) + "+ true\n+ sleep 5")},
+		{name: "an error that a handler prints", reason: api.ReasonDiskFull,
+			bundle: output("+ tail /var/log/install.log\n" + noSpace + "\n+ true\n+ echo failed\nfailed\n+ exit 1\n" + scriptsFailed)},
+		{name: "another shell beside user data", reason: api.ReasonUndetermined, bundle: logs(inJournal("cloud-init", preflight) + inJournal("sh", noSpace))},
+		{name: "another shell beside user data that failed in kubeadm", reason: api.ReasonAPIServerUnreachable, bundle: &evidence.Bundle{Files: []evidence.File{
+			file("journal.log", inJournal("sh", noSpace)),
+			file(setUpLog, preflight+`error execution phase preflight: Get "https://api.example.com:6443/api/v1": dial tcp 192.0.2.1:6443: i/o timeout`+"\n"+scriptsFailed),
+		}}},
+		{name: "an excused download of the file that is missed", reason: api.ReasonNodeCloudAccessDenied, bundle: &evidence.Bundle{Files: []evidence.File{
+			file(setUpLog, strings.Replace(denied, "/opt", "/etc/pki/ca.crt", 1)+"+ true\n+ /opt/start.sh"), file("journal.log", at(60, noCALine)),
+		}}},
+		{name: "an excused download of another file", reason: api.ReasonKubeletFileMissing, bundle: &evidence.Bundle{Files: []evidence.File{
+			file(setUpLog, denied+"+ true\n+ /opt/start.sh"), file("journal.log", at(60, noCALine)),
+		}}},
+		{name: "kubelet's last exit, long before the set-up gave up on it", reason: api.ReasonKubeletFlagUnknown,
+			bundle: logs(at(230, unknownFlag) + inJournal("cloud-init", "error execution phase kubelet-start: timed out waiting for the condition") +
+				inJournal("systemd", "Failed to start Execute cloud user/final scripts."))},
+		{name: "a shell that is the set-up", reason: api.ReasonDiskFull,
+			bundle: logs(inJournal("cloud-init", "+ systemctl start --no-block join\nCloud-init v. 24.1 finished") + inJournal("sh", noSpace))},
 	})
 }

@@ -4,7 +4,9 @@ package choose
 import (
 	"cmp"
 	"fmt"
+	"path"
 	"slices"
+	"strings"
 
 	api "github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/apis/v1alpha1"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/diagnose/internal/match"
@@ -41,6 +43,12 @@ type Choice struct {
 func Choose(state *progress.State, observations []*match.Observation) Choice {
 	choice := Choice{Candidates: candidates(state, observations)}
 	if len(choice.Candidates) == 0 || choice.Candidates[0].Status > progress.Stopped {
+		return choice
+	}
+	if choice.Candidates[0].Bystander {
+		for _, c := range choice.Candidates {
+			c.Why = cmp.Or(c.Why, "It comes from a program that the join does not wait for.")
+		}
 		return choice
 	}
 	chain := []*Candidate{choice.Candidates[0]}
@@ -132,7 +140,7 @@ func explains(origin, effect *Candidate) bool {
 		return false
 	}
 	// A rule that names a reason takes it even from a command that the script survived, as when a download fails and its file is missed much later.
-	if slices.Contains(effect.Rule.Follows, string(origin.Cause.Reason)) && origin.Cause != effect.Cause {
+	if (slices.Contains(effect.Rule.Follows, string(origin.Cause.Reason)) || failedToMake(origin, effect)) && origin.Cause != effect.Cause {
 		return true
 	}
 	if origin.Status > effect.Status || origin.Cause == effect.Cause {
@@ -140,6 +148,18 @@ func explains(origin, effect *Candidate) bool {
 	}
 	return slices.Contains(effect.Rule.Follows, string(origin.Cause.Stage)) ||
 		slices.Contains(origin.Explains, effect.Cause.Reason) && origin.Strength <= max(effect.Strength, rules.Coded)
+}
+
+// failedToMake is whether a command that a script survived, or its error, names the very file that kubelet misses.
+func failedToMake(origin, effect *Candidate) bool {
+	l := origin.Last()
+	if origin.Status != progress.Survived || effect.Cause.Reason != api.ReasonKubeletFileMissing {
+		return false
+	}
+	return slices.ContainsFunc(effect.Captured(), func(file string) bool {
+		name := "/" + path.Base(file)
+		return strings.Contains(l.Message, name) || l.Command() != nil && strings.Contains(l.Command().Message, name)
+	})
 }
 
 // weighRivals says why each other candidate lost, and from that how sure the answer is.

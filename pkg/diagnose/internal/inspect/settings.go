@@ -47,11 +47,11 @@ func (i *Inspector) settings() *settings {
 	return i.scanned
 }
 
-// scan reads the settings in lines of one source. What kubelet logged before it last started has been mended since.
+// scan reads the settings in lines of one source. What kubelet logged before it last started has been mended since, and an error that a script survived sets nothing.
 func scan(lines []*read.Line, started *read.Line) []kubelet.Setting {
 	texts := make([]string, len(lines))
 	for at, l := range lines {
-		mended := started != nil && l.Writer == read.Kubelet && l.Attempt < started.Attempt
+		mended := started != nil && l.Writer == read.Kubelet && l.Attempt < started.Attempt || l.Survived && l.Level == read.Error
 		// Of a journal, only a line with a flag in it can hold a setting.
 		if !mended && (l.Program() == "" || l.Writer&read.Scripts != 0 || strings.Contains(l.Message, "--")) {
 			texts[at] = l.Text

@@ -124,6 +124,11 @@ func (s *State) ending(l *read.Line) *read.Line {
 	return nil
 }
 
+// awaitedInVain is whether a fault ended kubelet, and kubeadm then gave up on it. systemd may have stopped restarting it minutes before.
+func (s *State) awaitedInVain(o *match.Observation) bool {
+	return o.Traits&(rules.Exits|rules.Transient) == rules.Exits && o.Last().Writer == read.Kubelet && s.Has(rules.KubeadmFailed)
+}
+
 // endedScript is whether provisioning gave up at a line, or just after it.
 func (s *State) endedScript(l *read.Line) bool {
 	return l.Writer&(read.Kubelet|read.Runtime|read.Pod) == 0 && s.ending(l) != nil && !s.ScriptWentOn(l)
@@ -131,10 +136,10 @@ func (s *State) endedScript(l *read.Line) bool {
 
 var shellError = regexp.MustCompile(`^\S+: line \d+: `)
 
-// reachedLaterStep reports that a script got to kubelet's start after a line, or that its shell tripped over a command some way on.
+// reachedLaterStep reports that a script excused a line or got to the join after it, or that its shell tripped over a command some way on.
 func (s *State) reachedLaterStep(l *read.Line) bool {
 	const someWay = 3
-	if start := s.LastIn(l.Source, rules.AwaitsKubelet); l.Writer == read.Script && s.Follows(start, l) {
+	if l.Survived || l.Writer == read.Script && s.Follows(s.LastIn(l.Source, rules.AwaitsKubelet), l) {
 		return true
 	}
 	commands := 0

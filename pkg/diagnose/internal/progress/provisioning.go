@@ -3,6 +3,7 @@ package progress
 import (
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/diagnose/internal/read"
@@ -108,4 +109,17 @@ func loopOf(script []*read.Line) *read.Line {
 		return tail[test]
 	}
 	return tail[pause]
+}
+
+// UserDataJoins is whether cloud-init's user data is seen to be the set-up: it has run kubeadm, or is still under way.
+func (s *State) UserDataJoins() (runs bool) {
+	for _, l := range s.Lines {
+		if l.Writer == read.Kubeadm && l.OfSetUp() && (l.Program() == "" || l.Program() == "cloud-init") {
+			return !s.Has(rules.Provisioned)
+		}
+		if l.Program() == "cloud-init" {
+			runs = l.Writer == read.Trace || runs && !strings.HasPrefix(l.Message, "Cloud-init v. ")
+		}
+	}
+	return runs && !s.Has(rules.GaveUp|rules.Provisioned)
 }

@@ -222,7 +222,7 @@ func (s *State) stopped(o *match.Observation) string {
 	if start := s.failing[last.Source]; last.Writer == read.Kubelet && start != nil && start.Attempt != last.Attempt && s.Follows(start, last) {
 		return "It belongs to an earlier start of kubelet."
 	}
-	if quiet, dated := read.Between(last, cmp.Or(s.end, last)); dated && quiet > 2*retryGap && (o.Traits&rules.Transient != 0 || o.Traits&rules.Exits != 0) {
+	if quiet, dated := read.Between(last, cmp.Or(s.end, last)); dated && quiet > 2*retryGap && o.Traits&(rules.Transient|rules.Exits) != 0 && !s.awaitedInVain(o) {
 		return fmt.Sprintf("It last showed %s before the evidence ends.", quiet.Round(time.Second))
 	}
 	return ""

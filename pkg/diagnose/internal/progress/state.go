@@ -50,6 +50,12 @@ func New(node *read.Node, found match.Result) *State {
 	s.findEnds()
 	s.findFailingAttempts(found)
 	s.sightings = withoutFalseJoins(found.Sightings, node.Live())
+	for i, sighting := range s.sightings {
+		// What another program reached, or the set-up on its way, says nothing of how far the join is.
+		if sighting.Survived || s.OfOtherUnit(sighting.Line) {
+			s.sightings[i].Shows &^= rules.Milestones&^rules.Booted.Implied() | rules.Refused
+		}
+	}
 	var lastFailing *read.Line
 	for _, start := range s.failing {
 		if start.HasDate() && (lastFailing == nil || start.Time.After(lastFailing.Time)) {

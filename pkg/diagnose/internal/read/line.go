@@ -54,6 +54,8 @@ type Line struct {
 	Typed bool
 	// Origin is the writer by where the line was found: its unit, its container, or the command typed above it. Writer goes by its wording too.
 	Origin Writer
+	// Survived is set on a line that its set-up plainly went on from.
+	Survived bool
 
 	header
 	// command is the traced command whose output the line is.

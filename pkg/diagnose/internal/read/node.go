@@ -149,6 +149,7 @@ func parseFiles(b *evidence.Bundle, known names) ([]*Source, map[string]map[int]
 	}
 	preferOrigins(files)
 	for _, source := range files {
+		markSurvived(source)
 		countAttempts(source)
 		followScripts(source)
 		assignObjects(source, objects[source.Name])

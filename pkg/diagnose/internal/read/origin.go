@@ -12,8 +12,15 @@ var joinUnit = regexp.MustCompile(`^(?:kubelet|containerd|crio|nodeadm-.*|cloud-
 // kubeadm's words are part of the join, whichever unit runs it.
 func (n *Node) OfOtherUnit(l *Line) bool {
 	name, isJournal := strings.CutPrefix(l.Source.Name, "journal/")
-	u, known := n.Unit(name)
-	return isJournal && known && !u.Required && !u.BlocksKubelet && l.Writer != Kubeadm && !joinUnit.MatchString(name)
+	_, known := n.Unit(name)
+	return isJournal && known && l.Writer != Kubeadm && !n.OfNeededUnit(l)
+}
+
+// OfNeededUnit reports a line from a unit of the join, or from one that the probe found kubelet to require or to wait for.
+func (n *Node) OfNeededUnit(l *Line) bool {
+	name, isJournal := strings.CutPrefix(l.Source.Name, "journal/")
+	u, _ := n.Unit(name)
+	return isJournal && (u.Required || u.BlocksKubelet || joinUnit.MatchString(name))
 }
 
 func (l *Line) origin(typed Writer) Writer {
@@ -30,7 +37,9 @@ func (l *Line) origin(typed Writer) Writer {
 // That needs a kubelet with a unit of its own, since elsewhere a container or a wrapper may be what runs the node.
 func preferOrigins(files []*Source) {
 	hasKubelet := func(source *Source) bool {
-		return slices.ContainsFunc(source.Lines, func(l *Line) bool { return l.program != "" && l.Origin == Kubelet })
+		return slices.ContainsFunc(source.Lines, func(l *Line) bool {
+			return l.program != "" && (l.Origin == Kubelet || l.Origin == Systemd && strings.Contains(l.Message, "kubelet.service"))
+		})
 	}
 	if !slices.ContainsFunc(files, hasKubelet) {
 		return
