@@ -27,3 +27,13 @@ func TestAScriptThatDiesWithoutAWordIsNamedByItsLastCommand(t *testing.T) {
 		})
 	}
 }
+
+func TestKubeadmsErrorIsQuotedFromAJournalAndNotItsAdvice(t *testing.T) {
+	const output = "error execution phase preflight: failed to request the cluster-info ConfigMap: client rate limiter Wait returned an error: context deadline exceeded\n" +
+		"To see the stack trace of this error execute with --v=5 or higher"
+	lead := now.Format(journalTime) + " web-0 "
+	f := builtin.Diagnose(logs(prefixed(lead+"cloud-init[77]: ", output) + "\n" + lead + "systemd[1]: Failed to start Execute cloud user/final scripts."))
+	if !strings.Contains(f.Message, "cluster-info") {
+		t.Errorf("got %s: %s", f.Reason, f.Message)
+	}
+}

@@ -28,7 +28,7 @@ var (
 func beside(kind rules.Quote, l *read.Line) *read.Line {
 	const near, far, whole = 8, 40, 140
 	isOutput := func(other *read.Line) bool {
-		return other.Writer&(read.Systemd|read.Trace|read.Kernel) == 0 && other.Node == l.Node && !wrapper.MatchString(other.Text) &&
+		return other.Writer&(read.Systemd|read.Trace|read.Kernel) == 0 && other.Node == l.Node && !wrapper.MatchString(other.Message) &&
 			strings.TrimSpace(other.Message) != ""
 	}
 	switch kind {
@@ -72,7 +72,7 @@ func lastSteps(report *read.Line) (steps []*read.Line) {
 		// Only within a substitution is a line likely to be of the same pipeline as the next.
 		sameCommand := isStep && strings.HasPrefix(l.Message, "++") && len(steps) > 0 && strings.HasPrefix(steps[0].Message, "++")
 		switch {
-		case len(steps) == most || len(steps) > 0 && !sameCommand || l.Writer != read.Trace && !wrapper.MatchString(l.Text):
+		case len(steps) == most || len(steps) > 0 && !sameCommand || l.Writer != read.Trace && !wrapper.MatchString(l.Message):
 			return steps
 		case isStep:
 			steps = slices.Insert(steps, 0, l)
