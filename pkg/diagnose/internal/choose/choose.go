@@ -52,12 +52,14 @@ func Choose(state *progress.State, observations []*match.Observation) Choice {
 		return choice
 	}
 	chain := []*Candidate{choice.Candidates[0]}
+	// A bystander is taken for an origin only where the join's own faults offer none.
+	origins := slices.SortedStableFunc(slices.Values(choice.Candidates), func(a, b *Candidate) int { return count(a.Bystander) - count(b.Bystander) })
 	for {
-		i := slices.IndexFunc(choice.Candidates, func(c *Candidate) bool { return explains(c, chain[len(chain)-1]) && !slices.Contains(chain, c) })
+		i := slices.IndexFunc(origins, func(c *Candidate) bool { return explains(c, chain[len(chain)-1]) && !slices.Contains(chain, c) })
 		if i < 0 {
 			break
 		}
-		chain = append(chain, choice.Candidates[i])
+		chain = append(chain, origins[i])
 	}
 	if choice.Root = chain[len(chain)-1]; len(chain) > 1 {
 		choice.Effect = chain[0]
