@@ -65,7 +65,7 @@ func (s *stage) faults(t *testing.T) []fault {
 			want: v1alpha1.ReasonCSRNotApproved,
 		},
 		{
-			name: "bad-token", apply: func(m *machine) { m.Token, m.DiscoveryTimeout = "absent.0123456789abcdef", betweenRetries }, shows: "JWS signature",
+			name: "bad-token", apply: func(m *machine) { m.Token, m.DiscoveryTimeout = "absent.0123456789abcdef", "20s" }, shows: "JWS signature",
 			want: v1alpha1.ReasonBootstrapTokenInvalid,
 		},
 		{

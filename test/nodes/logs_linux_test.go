@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -26,25 +27,35 @@ func (n *node) hasLogged(t *testing.T, text string) bool {
 	return strings.Contains(journal, text)
 }
 
+var outOfTime = regexp.MustCompile(`error execution phase preflight.*(?:deadline|rate limiter|Timeout)`)
+
+// wasStarved is whether kubeadm gave up on an API server that was only slow. No fault does that on purpose.
+func (n *node) wasStarved(t *testing.T) bool {
+	t.Helper()
+	output, err := n.CloudInitOutput()
+	must(t, err)
+	return outOfTime.MatchString(output)
+}
+
 func (n *node) awaitLog(t *testing.T, text string) {
 	t.Helper()
 	await(t, "the node to log "+text, func() bool { return n.hasLogged(t, text) })
 }
 
-// keepLogs saves the node's logs if that was asked for. If not, it shows the end of the journal of a test that failed.
+// keepLogs saves the node's logs if that was asked for. If not, it shows the ends of the logs of a test that failed.
 func (n *node) keepLogs(t *testing.T, want v1alpha1.Reason, bundle *evidence.Bundle) {
 	t.Helper()
 	journal, err := n.Journal(t.Context())
 	must(t, err)
+	output, err := n.CloudInitOutput()
+	must(t, err)
 	dir := os.Getenv(recordingsVariable)
-	if dir == "" {
-		if lines := strings.Split(journal, "\n"); t.Failed() {
-			t.Logf("set %s to keep the whole journal, which ends:\n%s", recordingsVariable, strings.Join(lines[max(0, len(lines)-40):], "\n"))
+	if dir == "" || n.wasStarved(t) {
+		if t.Failed() {
+			t.Logf("set %s to keep the whole logs. cloud-init's output ends:\n%s\nThe journal ends:\n%s", recordingsVariable, tail(output), tail(journal))
 		}
 		return
 	}
-	output, err := n.CloudInitOutput()
-	must(t, err)
 	files := map[string]string{"journal.log": journal, "cloud-init-output.log": output, "want": string(want) + "\n"}
 	if bundle != nil {
 		encoded, err := json.MarshalIndent(bundle, "", " ")
@@ -58,4 +69,9 @@ func (n *node) keepLogs(t *testing.T, want v1alpha1.Reason, bundle *evidence.Bun
 		files[name] = strings.ReplaceAll(text, strings.TrimSpace(string(release)), "6.1.0-0-generic")
 	}
 	realkubelet.WriteFiles(t, filepath.Join(dir, filepath.Base(t.Name())), files)
+}
+
+func tail(log string) string {
+	lines := strings.Split(log, "\n")
+	return strings.Join(lines[max(0, len(lines)-20):], "\n")
 }

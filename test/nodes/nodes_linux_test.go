@@ -24,14 +24,18 @@ import (
 func TestNodes(t *testing.T) {
 	realnode.Isolated(t, build, func(t *testing.T) {
 		s := setUp(t)
-		// All nodes run side by side, which t.Parallel would limit to one for each core. Only so many boot at once,
-		// or none would boot at a real node's pace.
+		// Nodes mostly wait, so more run side by side than t.Parallel would allow. With too many,
+		// none boots at a real node's pace, and kubeadm's requests time out.
+		const nodesPerCore = 10
 		var running sync.WaitGroup
-		booting := make(chan struct{}, runtime.GOMAXPROCS(0))
+		cores := runtime.GOMAXPROCS(0)
+		alive, booting := make(chan struct{}, nodesPerCore*cores), make(chan struct{}, max(1, cores/2))
 		start := func(name string, test func(t *testing.T, booted func())) {
+			alive <- struct{}{}
 			booting <- struct{}{}
 			booted := sync.OnceFunc(func() { <-booting })
 			running.Go(func() {
+				defer func() { <-alive }()
 				defer booted()
 				t.Run(name, func(t *testing.T) { test(t, booted) })
 			})
@@ -59,11 +63,17 @@ func (s *stage) testFault(t *testing.T, f fault, booted func()) {
 	n.awaitLog(t, m.Secret)
 	booted()
 	// The controller's first look comes at once, where by default it would come after two minutes.
-	n.awaitLog(t, f.shows)
+	await(t, "the node to log "+f.shows, func() bool { return n.hasLogged(t, f.shows) || n.wasStarved(t) })
 	s.claim(t, m, n.vm(t.Context()))
 
 	condition := s.awaitVerdict(t, n)
 	t.Logf("%s: %s", condition.Reason, condition.Message)
+	const mostBoots = 3
+	if n.wasStarved(t) && strings.Count(t.Name(), "/") < mostBoots {
+		t.Log("kubeadm ran out of time before it got to the fault, so another node is booted")
+		t.Run(f.name, func(t *testing.T) { s.testFault(t, f, func() {}) })
+		return
+	}
 	wantStatus := metav1.ConditionTrue
 	if f.want == v1alpha1.ReasonUndetermined {
 		wantStatus = metav1.ConditionFalse

@@ -103,7 +103,7 @@ func (s *stage) siteFaults(t *testing.T) []fault {
 		},
 		{
 			name: "tls-inspection", shows: "x509", want: v1alpha1.ReasonAPIServerCertificateUntrusted, names: "issued by CN=" + inspector,
-			apply: func(m *machine) { m.Endpoint, m.DiscoveryTimeout = inspected, betweenRetries },
+			apply: func(m *machine) { m.Endpoint, m.DiscoveryTimeout = inspected, "20s" },
 		},
 
 		{

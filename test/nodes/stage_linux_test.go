@@ -33,8 +33,6 @@ const (
 	artifactsName  = "artifacts." + realnode.Domain
 	// The controller's waits shrink with this. Its last look comes after 105 s, by when a fault has lasted, and its verdict after 147 s.
 	registrationTimeout = "--registration-timeout=210s"
-	// kubeadm asks every 5 s and reports only its last error. If a try begins as the time runs out, that error is its own rate limiter's.
-	betweenRetries = "23s"
 	// awaitTimeout is reached only when something is wrong.
 	awaitTimeout = 6 * time.Minute
 )

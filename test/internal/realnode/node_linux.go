@@ -110,6 +110,8 @@ func (n *Node) Run(ctx context.Context, script []string) (nodetree.Output, error
 		"/bin/sh", "-c", `file=$(mktemp -p /var/lib) && cat >"$file" && chmod +x "$file" && "$file" </dev/null`)
 	var stdout, stderr bytes.Buffer
 	cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = []string{searchPath}, strings.NewReader(strings.Join(script, "\n")+"\n"), &stdout, &stderr
+	// Linux shares the cores among sessions. In the test's own, scripts would take the control plane's share.
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	cmd.WaitDelay = 10 * time.Second
 	if err := cmd.Run(); err != nil && !errors.As(err, new(*exec.ExitError)) {
 		return nodetree.Output{}, fmt.Errorf("running the script: %w", err)
