@@ -49,10 +49,15 @@ func Locations(claims []Claim) (locations []Location) {
 	return locations
 }
 
-// scopes holds when the first and the last node became ready in each scope that had one.
-type scopes map[Location]struct{ first, last time.Time }
+// scopes holds when the first and the last node became ready in each scope that had one, and the earliest launch of one.
+type scopes map[Location]struct{ first, last, launched time.Time }
 
 func (s scopes) has(scope Location) bool { return !s[scope].last.IsZero() }
+
+// hadBy goes by the launch.
+func (s scopes) hadBy(scope Location, at time.Time) bool {
+	return s.has(scope) && !s[scope].launched.After(at)
+}
 
 // hasOneOfEach reports whether it has one of the locations' zones and one of their instance types. One that is not known matches any.
 func (s scopes) hasOneOfEach(locations ...Location) bool {
@@ -67,6 +72,7 @@ func (o Outage) joined(counts func(Join) bool) scopes {
 		for _, scope := range append(j.parts(), Location{}) {
 			if span := found[scope]; !j.Ready.IsZero() && counts(j) {
 				span.first, span.last = times.Earlier(cmp.Or(span.first, j.Ready), j.Ready), times.Later(span.last, j.Ready)
+				span.launched = times.Earlier(cmp.Or(span.launched, j.Launched), j.Launched)
 				found[scope] = span
 			}
 		}

@@ -102,20 +102,26 @@ func (o Outage) Again(p *Page, acknowledged time.Time) ([]Claim, Why) {
 // coverage tells whether a claim's failure is no news to whoever got the page.
 func (o Outage) coverage(p *Page, acknowledged time.Time) func(Claim) bool {
 	working, shared := o.joinedBetween(p.Established, o.Now), sharedBy(p.Locations)
-	down := func(part Location) bool { return !working.has(part) && slices.ContainsFunc(p.Locations, part.Contains) }
+	paged := func(part Location) bool { return slices.ContainsFunc(p.Locations, part.Contains) }
+	down := func(part Location) bool { return !working.has(part) && paged(part) }
 	// While no node joins, the whole pool may be down. But a person who saw many failures in one location has only that in hand.
 	var inHand Location
 	if seen := o.only(func(c Claim) bool { return !c.Launched.Before(p.Since) && c.LateAt.Before(acknowledged) }).Claims; len(seen) > fewFailures {
 		inHand = sharedBy(append(Locations(seen), shared))
 	}
 	return func(c Claim) bool {
+		// A claim's verdict may come after the pool has healed, so what counts is what worked at its launch.
+		noneWorked := !working.hadBy(Location{}, c.Launched.Add(sameBurst))
+		isNews := func(part Location) bool { return working.hadBy(part, c.Launched) || !paged(part) }
 		switch {
 		case p.Scattered || slices.Contains(p.Locations, c.Location):
 			return true
 		case c.Location == Location{}:
-			return acknowledged.IsZero() || len(working) == 0
-		case len(working) == 0:
+			return acknowledged.IsZero() || noneWorked
+		case noneWorked:
 			return inHand.Contains(c.Location)
+		case !slices.ContainsFunc(c.parts(), isNews):
+			return true
 		case slices.ContainsFunc(shared.parts(), down):
 			// One zone or type explains all failures so far.
 			return slices.ContainsFunc(sharedBy([]Location{shared, c.Location}).parts(), down)

@@ -1,0 +1,52 @@
+package paging
+
+import (
+	"slices"
+	"testing"
+	"time"
+)
+
+// Zone a was paged for at minute 3. Claims of zone b get their verdict at minute 40, when a node has joined.
+func TestAnOutageSpreadsOnlyToWhatWasLaunchedWhileNodesJoined(t *testing.T) {
+	inZoneB := func(launched int) []Claim {
+		claims := failing(2, Permanent, launched, 40)
+		for i := range claims {
+			claims[i].Zone = "b"
+		}
+		return claims
+	}
+	for name, test := range map[string]struct {
+		launched int
+		joins    []Join
+		spread   bool
+	}{
+		"launched before the pool healed":      {30, joining(1, "a", 36), false},
+		"launched before any zone worked":      {30, joining(1, "c", 36), false},
+		"launched with the node that joined":   {35, joining(1, "c", 36), true},
+		"launched after another zone worked":   {30, joining(1, "c", 10), true},
+		"launched between two nodes that join": {30, slices.Concat(joining(1, "c", 36), joining(1, "c", 10)), true},
+	} {
+		first := failing(2, Permanent, 0, 3)
+		before := outageAt(3, nil, first)
+		page := before.NewPage(before.Due(), Page{})
+		due, why := outageAt(40, test.joins, first, inZoneB(test.launched)).Again(&page, time.Time{})
+		if got := len(due) > 0 && why == Spread; got != test.spread {
+			t.Errorf("%s: it has spread: %v, want %v", name, got, test.spread)
+		}
+	}
+}
+
+// The pool heals seconds after a claim's launch. The page has that claim's zone and its type, though not together.
+func TestTheLastFailureBeforeAPoolHealsIsNoSpread(t *testing.T) {
+	for after, spread := range map[time.Duration]bool{5 * time.Second: false, -5 * time.Second: true} {
+		first, last := failing(2, Permanent, 0, 3), failing(1, Permanent, 30, 34)
+		first[0].Location, first[1].Location, last[0].Location = Location{"a", "small"}, Location{"b", "large"}, Location{"a", "large"}
+		before := outageAt(3, nil, first)
+		page := before.NewPage(before.Due(), Page{})
+		healed := Join{Location: last[0].Location, Launched: minute(30).Add(after), Registered: minute(32), Ready: minute(32)}
+		due, why := outageAt(34, []Join{healed}, first, last).Again(&page, time.Time{})
+		if got := len(due) > 0 && why == Spread; got != spread {
+			t.Errorf("with a node launched %v after it, it has spread: %v, want %v", after, got, spread)
+		}
+	}
+}
