@@ -133,13 +133,18 @@ func (g *group) priorityOfNextRead(t *Target, s *sample, now time.Time) Priority
 	switch {
 	case t.showsCause() && (s == nil || !s.hasConsensus(t)):
 		return Useful
-	case t.inLastLook(now) && (s == nil || t == g.lead):
+	case t.inLastLook(now) && (s == nil || t == g.lead || g.leavesUnanswered(t)):
 		return Useful
 	case t.inLastLook(now) || s == nil || t == g.lead || t.showsCause() || t.latest.Depth < collect.LogsRead || !g.whole().agrees:
 		return Routine
 	default:
 		return 0
 	}
+}
+
+// leavesUnanswered is whether a cause is known in the group, and yet a member that was tried would end with nothing read or inferred.
+func (g *group) leavesUnanswered(t *Target) bool {
+	return !t.answered() && t.outcome.inferred == nil && len(g.whole().settled) > 0
 }
 
 // novelty is how much a member would add to its sample's spread.

@@ -112,6 +112,10 @@ func (t *Target) LastWord() *verdict.Verdict {
 
 // Apply takes in what a Plan decided.
 func (t *Target) Apply(outcome Outcome) {
+	if t.latest == nil && outcome.inferred == nil {
+		// Only an adopted inference puts off a first read, and that has been withdrawn.
+		t.nextRead = time.Time{}
+	}
 	if t.outcome = outcome; outcome.own != nil {
 		t.State = Concluded
 	}
