@@ -148,9 +148,9 @@ func TestEveryNodeOfALargePoolIsHeldAndLetGo(t *testing.T) {
 func TestARandomMixOfOutagesPeopleAndFaultsLeavesNoBrake(t *testing.T) {
 	for seed := range *seeds {
 		braking(t, fmt.Sprint(seed), func(p *provisioner) {
-			m := &mix{rig: p.rig, random: rand.New(rand.NewPCG(uint64(seed), 12))}
+			m := &mix{rig: p.rig, dice: &dice{random: rand.New(rand.NewPCG(uint64(seed), 12))}}
 			// The order of the controller's calls varies, and must not change the steps.
-			calls := &mix{random: rand.New(rand.NewPCG(uint64(seed), 13))}
+			calls := &dice{random: rand.New(rand.NewPCG(uint64(seed), 13))}
 			p.mu.Lock()
 			p.lag = time.Duration(seed%3) * 700 * time.Millisecond
 			p.mu.Unlock()

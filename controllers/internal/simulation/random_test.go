@@ -18,37 +18,46 @@ var seeds = flag.Int("seeds", 12, "how many random mixes of faults to play")
 // mix is a seeded run of outages, slow nodes, cloud faults and restarts.
 type mix struct {
 	*rig
-	mu     sync.Mutex
-	random *rand.Rand
+	*dice
+	mu sync.Mutex
 	// causes are the true ones, by claim. A healthy claim has none.
 	causes map[string]v1alpha1.Reason
 }
 
 const mixLasts = 100 * time.Minute
 
-func (m *mix) roll(n int) int {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	return m.random.IntN(n)
+type dice struct {
+	mu     sync.Mutex
+	random *rand.Rand
 }
 
-func (m *mix) seconds(least, most int) time.Duration {
-	return time.Duration(least+m.roll(most-least)) * time.Second
+func newDice(seed int) *dice { return &dice{random: rand.New(rand.NewPCG(uint64(seed), 7))} }
+
+func (d *dice) roll(n int) int {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.random.IntN(n)
 }
 
-func (m *mix) flakyCloud(percent int) func(context.Context, bool) error {
+func (d *dice) seconds(least, most int) time.Duration {
+	return time.Duration(least+d.roll(most-least)) * time.Second
+}
+
+func (d *dice) fork() *dice { return newDice(d.roll(1 << 30)) }
+
+func (d *dice) flakyCloud(percent int) func(context.Context, bool) error {
 	return func(ctx context.Context, isCommand bool) error {
 		serverError := &cloud.Error{Problem: cloud.Transient, Message: "500"}
 		switch {
-		case !isCommand && m.roll(300) < percent:
+		case !isCommand && d.roll(300) < percent:
 			return serverError
 		case !isCommand:
 			return nil
-		case m.roll(100) < percent:
-			return []error{heldByOther, serverError, &cloud.Error{Problem: cloud.Throttled, Message: "429", RetryAfter: 40 * time.Second}}[m.roll(3)]
+		case d.roll(100) < percent:
+			return []error{heldByOther, serverError, &cloud.Error{Problem: cloud.Throttled, Message: "429", RetryAfter: 40 * time.Second}}[d.roll(3)]
 		}
 		select {
-		case <-time.After(m.seconds(0, 25)):
+		case <-time.After(d.seconds(0, 25)):
 			return nil
 		case <-ctx.Done():
 			return ctx.Err()
@@ -62,19 +71,19 @@ type outage struct {
 	machine  machine
 }
 
-// keepNode fills one place in a pool with node after node.
-func (m *mix) keepNode(pool string, o outage) {
-	time.Sleep(m.seconds(0, 200))
+// keepNode fills one place in a pool with node after node. It has dice of its own, or the order in which goroutines run would change the mix.
+func (m *mix) keepNode(pool string, o outage, own *dice) {
+	time.Sleep(own.seconds(0, 200))
 	for at := time.Since(m.began); at < mixLasts; at = time.Since(m.began) {
 		if at <= o.from || at >= o.to {
-			name := m.launch(in(pool, slow)(m.roll(6)))
-			time.Sleep(m.seconds(50, 180))
+			name := m.launch(in(pool, slow)(own.roll(6)))
+			time.Sleep(own.seconds(50, 180))
 			m.join(name)
-			time.Sleep(m.seconds(300, 1200))
+			time.Sleep(own.seconds(300, 1200))
 			m.remove(name)
 			continue
 		}
-		name := m.launch(in(pool, o.machine)(m.roll(6)))
+		name := m.launch(in(pool, o.machine)(own.roll(6)))
 		m.mu.Lock()
 		m.causes[name] = o.reason
 		m.mu.Unlock()
@@ -86,7 +95,7 @@ func (m *mix) keepNode(pool string, o outage) {
 
 // play returns the pools that had an outage.
 func (m *mix) play(seed int) map[string]v1alpha1.Reason {
-	m.cloud.interfere = m.flakyCloud([]int{0, 10, 30}[seed%3])
+	m.cloud.interfere = m.fork().flakyCloud([]int{0, 10, 30}[seed%3])
 	broken := map[string]v1alpha1.Reason{}
 	var places sync.WaitGroup
 	defer places.Wait()
@@ -102,7 +111,8 @@ func (m *mix) play(seed int) map[string]v1alpha1.Reason {
 			o.to, broken[pool] = o.from+m.seconds(1500, 3300), o.reason
 		}
 		for range 3 + m.roll(7) {
-			places.Go(func() { m.keepNode(pool, o) })
+			own := m.fork()
+			places.Go(func() { m.keepNode(pool, o, own) })
 		}
 	}
 	for seed%4 > 0 && time.Since(m.began) < mixLasts {
@@ -120,7 +130,7 @@ func (m *mix) play(seed int) map[string]v1alpha1.Reason {
 func TestARandomMixOfFaultsAndRestarts(t *testing.T) {
 	for seed := range *seeds {
 		variant(t, fmt.Sprint(seed), func(r *rig) {
-			t, m := r.t, &mix{rig: r, random: rand.New(rand.NewPCG(uint64(seed), 7)), causes: map[string]v1alpha1.Reason{}}
+			t, m := r.t, &mix{rig: r, dice: newDice(seed), causes: map[string]v1alpha1.Reason{}}
 			broken := m.play(seed)
 			// An outage ends only when nodes like the failed ones join.
 			for pool := range broken {
