@@ -109,18 +109,20 @@ func (o Outage) coverage(p *Page, acknowledged time.Time) func(Claim) bool {
 	if seen := o.only(func(c Claim) bool { return !c.Launched.Before(p.Since) && c.LateAt.Before(acknowledged) }).Claims; len(seen) > fewFailures {
 		inHand = sharedBy(append(Locations(seen), shared))
 	}
+	// A claim's verdict may come after the pool has healed, so it is no news either if it was none at its launch.
+	noneWorked := func(c Claim) bool { return !working.hadBy(Location{}, c.Launched.Add(sameBurst)) }
+	allWereDown := func(c Claim) bool {
+		return !slices.ContainsFunc(c.parts(), func(part Location) bool { return working.hadBy(part, c.Launched) || !paged(part) })
+	}
 	return func(c Claim) bool {
-		// A claim's verdict may come after the pool has healed, so what counts is what worked at its launch.
-		noneWorked := !working.hadBy(Location{}, c.Launched.Add(sameBurst))
-		isNews := func(part Location) bool { return working.hadBy(part, c.Launched) || !paged(part) }
 		switch {
 		case p.Scattered || slices.Contains(p.Locations, c.Location):
 			return true
 		case c.Location == Location{}:
-			return acknowledged.IsZero() || noneWorked
-		case noneWorked:
+			return acknowledged.IsZero() || noneWorked(c)
+		case len(working) == 0:
 			return inHand.Contains(c.Location)
-		case !slices.ContainsFunc(c.parts(), isNews):
+		case noneWorked(c) && inHand.Contains(c.Location), allWereDown(c):
 			return true
 		case slices.ContainsFunc(shared.parts(), down):
 			// One zone or type explains all failures so far.

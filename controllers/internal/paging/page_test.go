@@ -50,3 +50,20 @@ func TestTheLastFailureBeforeAPoolHealsIsNoSpread(t *testing.T) {
 		}
 	}
 }
+
+// A person has three failures of one zone and type in hand. A node of another zone then shows that the fault is the zone's.
+func TestAnAcknowledgedZoneDoesNotPageAgainForAnotherOfItsTypes(t *testing.T) {
+	for zone, spread := range map[string]bool{"a": false, "c": true} {
+		first, last := failing(3, Permanent, 0, 3), failing(1, Permanent, 30, 40)
+		for i := range first {
+			first[i].InstanceType = "small"
+		}
+		last[0].Location = Location{zone, "large"}
+		before := outageAt(3, nil, first)
+		page := before.NewPage(before.Due(), Page{})
+		due, why := outageAt(40, joining(1, "b", 36), first, last).Again(&page, minute(5))
+		if got := len(due) > 0 && why == Spread; got != spread {
+			t.Errorf("to zone %s, it has spread: %v, want %v", zone, got, spread)
+		}
+	}
+}
