@@ -3,7 +3,6 @@ package simulation
 import (
 	"context"
 	"fmt"
-	"math/rand/v2"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -148,9 +147,9 @@ func TestEveryNodeOfALargePoolIsHeldAndLetGo(t *testing.T) {
 func TestARandomMixOfOutagesPeopleAndFaultsLeavesNoBrake(t *testing.T) {
 	for seed := range *seeds {
 		braking(t, fmt.Sprint(seed), func(p *provisioner) {
-			m := &mix{rig: p.rig, dice: &dice{random: rand.New(rand.NewPCG(uint64(seed), 12))}}
+			m := &mix{rig: p.rig, dice: newDice(seed, 12)}
 			// The order of the controller's calls varies, and must not change the steps.
-			calls := &dice{random: rand.New(rand.NewPCG(uint64(seed), 13))}
+			calls := newDice(seed, 13)
 			p.mu.Lock()
 			p.lag = time.Duration(seed%3) * 700 * time.Millisecond
 			p.mu.Unlock()

@@ -31,7 +31,9 @@ type dice struct {
 	random *rand.Rand
 }
 
-func newDice(seed int) *dice { return &dice{random: rand.New(rand.NewPCG(uint64(seed), 7))} }
+func newDice(seed int, stream uint64) *dice {
+	return &dice{random: rand.New(rand.NewPCG(uint64(seed), stream))}
+}
 
 func (d *dice) roll(n int) int {
 	d.mu.Lock()
@@ -43,7 +45,7 @@ func (d *dice) seconds(least, most int) time.Duration {
 	return time.Duration(least+d.roll(most-least)) * time.Second
 }
 
-func (d *dice) fork() *dice { return newDice(d.roll(1 << 30)) }
+func (d *dice) fork() *dice { return newDice(d.roll(1<<30), 7) }
 
 func (d *dice) flakyCloud(percent int) func(context.Context, bool) error {
 	return func(ctx context.Context, isCommand bool) error {
@@ -130,7 +132,7 @@ func (m *mix) play(seed int) map[string]v1alpha1.Reason {
 func TestARandomMixOfFaultsAndRestarts(t *testing.T) {
 	for seed := range *seeds {
 		variant(t, fmt.Sprint(seed), func(r *rig) {
-			t, m := r.t, &mix{rig: r, dice: newDice(seed), causes: map[string]v1alpha1.Reason{}}
+			t, m := r.t, &mix{rig: r, dice: newDice(seed, 7), causes: map[string]v1alpha1.Reason{}}
 			broken := m.play(seed)
 			// An outage ends only when nodes like the failed ones join.
 			for pool := range broken {
