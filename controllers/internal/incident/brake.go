@@ -84,7 +84,7 @@ func (t *Tracker) Summarize(ctx context.Context, owner v1alpha1.Owner) Summary {
 
 // brakeCouldHelp reports whether Karpenter relaunches claims that fail so, and they are not only those of one zone or type.
 func (i *incident) brakeCouldHelp() bool {
-	relaunched := slices.ContainsFunc(i.claims(time.Now()), func(c paging.Claim) bool { return c.Kind != paging.Replaceable && !c.Registered })
+	relaunched := slices.ContainsFunc(i.claims(time.Now()), func(c *paging.Claim) bool { return c.Kind != paging.Replaceable && !c.Registered })
 	return i.record.Spec.Owner.Kind == "NodePool" && relaunched && !i.braked() && !i.isDriftLoop() && i.confined == paging.Location{}
 }
 

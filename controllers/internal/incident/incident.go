@@ -90,8 +90,8 @@ func (i *incident) counts(key string) bool {
 }
 
 // claims are those that it counts and that have not recovered.
-func (i *incident) claims(now time.Time) []paging.Claim {
-	claims := make([]paging.Claim, 0, len(i.ledger.Entries))
+func (i *incident) claims(now time.Time) []*paging.Claim {
+	claims := make([]*paging.Claim, 0, len(i.ledger.Entries))
 	for key, e := range i.ledger.Entries {
 		if !e.recovered() {
 			claims = append(claims, e.claim(key, i.record.Spec.Reason, now))

@@ -23,7 +23,7 @@ func (t *Tracker) page(o *outage, caughtUp bool) {
 	}
 	due, why := o.Due(), paging.Began
 	if !caughtUp {
-		due = slices.DeleteFunc(due, func(c paging.Claim) bool { return c.Kind != paging.Permanent })
+		due = slices.DeleteFunc(due, func(c *paging.Claim) bool { return c.Kind != paging.Permanent })
 	}
 	if o.paged != nil {
 		active := o.paged.ledger.Page
@@ -71,7 +71,7 @@ func (t *Tracker) page(o *outage, caughtUp bool) {
 // withdrawn reports whether what a page rested on is gone: its reason is muted, its early acknowledgement
 // is taken back, or its claims turned out to have nothing that needs a person.
 func (o *outage) withdrawn() bool {
-	mistaken := o.paged.record.Status.Claims <= 0 && !slices.ContainsFunc(o.Claims, func(c paging.Claim) bool { return c.Kind != paging.Replaceable }) && len(o.Due()) == 0
+	mistaken := o.paged.record.Status.Claims <= 0 && !slices.ContainsFunc(o.Claims, func(c *paging.Claim) bool { return c.Kind != paging.Replaceable }) && len(o.Due()) == 0
 	return mistaken || o.Policy.Mutes(o.paged.record.Spec.Reason) || (o.paged.ledger.Page.Silent && o.acknowledgedAt().IsZero())
 }
 
@@ -91,7 +91,7 @@ func (o *outage) acknowledgedAt() time.Time {
 }
 
 // lead is the incident that best explains the claims, or nil. A cause outweighs a few more claims that have none.
-func (o *outage) lead(claims []paging.Claim) (lead *incident) {
+func (o *outage) lead(claims []*paging.Claim) (lead *incident) {
 	counts, most := map[v1alpha1.Reason]int{}, 0
 	for _, c := range claims {
 		counts[c.Reason]++
@@ -112,10 +112,10 @@ func (o *outage) lead(claims []paging.Claim) (lead *incident) {
 }
 
 // includeCauses marks the incidents whose claims keep a page going. One that names a further cause tells the pool, and pages nobody.
-func (t *Tracker) includeCauses(o *outage, due []paging.Claim) {
+func (t *Tracker) includeCauses(o *outage, due []*paging.Claim) {
 	for _, i := range o.incidents {
 		status, reason := &i.record.Status, i.record.Spec.Reason
-		if status.Outage != "" || !slices.ContainsFunc(due, func(c paging.Claim) bool { return c.Reason == reason }) {
+		if status.Outage != "" || !slices.ContainsFunc(due, func(c *paging.Claim) bool { return c.Reason == reason }) {
 			continue
 		}
 		status.Outage = o.paged.record.Status.Outage

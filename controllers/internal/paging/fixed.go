@@ -13,17 +13,17 @@ func (o Outage) Fixed(p *Page) bool {
 		return false
 	}
 	ready := o.joinedBetween(time.Time{}, o.Now)
-	joinedSince := func(c Claim, in Location) bool {
+	joinedSince := func(c *Claim, in Location) bool {
 		return !slices.ContainsFunc(in.parts(), func(part Location) bool { return !ready[part].last.After(c.LateAt) })
 	}
 	// Once a node has joined where a claim failed, only later failures elsewhere can show that a part of the pool is still down.
-	left := o.only(func(c Claim) bool {
+	left := o.only(func(c *Claim) bool {
 		return c.Reason != "" && c.Location != Location{} && slices.Contains(p.Locations, c.Location) && !c.Launched.After(p.Last)
 	}).Claims
 	like, from := joined.hasOneOfEach(p.Locations...), p.Since
 	for _, c := range slices.Backward(left) {
 		if from = c.Launched; joinedSince(c, c.Location) {
-			like, left = true, slices.DeleteFunc(slices.Clone(left), func(other Claim) bool { return other.Launched.Sub(from) <= sameBurst })
+			like, left = true, slices.DeleteFunc(slices.Clone(left), func(other *Claim) bool { return other.Launched.Sub(from) <= sameBurst })
 			break
 		}
 	}
@@ -51,17 +51,17 @@ func (o Outage) Fixed(p *Page) bool {
 		return replaced && (changed || len(left) == 1 || (!meanwhile.has(ofType) && joinedSince(last, ofType)))
 	}
 	// The whole pool may have been down, so a like node or a node for every pod ends it, but for pods that can run nowhere else.
-	gaveUp := func(c Claim) bool {
-		next, _ := slices.BinarySearchFunc(left, c.LastSeen.Add(-time.Second), func(c Claim, at time.Time) int { return c.Launched.Compare(at) })
+	gaveUp := func(c *Claim) bool {
+		next, _ := slices.BinarySearchFunc(left, c.LastSeen.Add(-time.Second), func(c *Claim, at time.Time) int { return c.Launched.Compare(at) })
 		return (next == len(left) || left[next].Launched.Sub(c.LastSeen) > runBreaks) && !o.Replaced(c)
 	}
-	pinned := slices.ContainsFunc(left, func(c Claim) bool { return !joinedSince(c, c.Pin) })
+	pinned := slices.ContainsFunc(left, func(c *Claim) bool { return !joinedSince(c, c.Pin) })
 	return changed || (!pinned && (like || (replaced && !slices.ContainsFunc(left, gaveUp))))
 }
 
 // retrying reports whether a claim is on its way in a zone or type that has had no join since its last failure.
 func (o Outage) retrying() bool {
 	return slices.ContainsFunc(slices.Collect(maps.Values(o.byScope())), func(scope Outage) bool {
-		return slices.ContainsFunc(scope.Claims, func(c Claim) bool { return c.Reason == "" }) && len(o.unanswered(scope)) > 0
+		return slices.ContainsFunc(scope.Claims, func(c *Claim) bool { return c.Reason == "" }) && len(o.unanswered(scope)) > 0
 	})
 }

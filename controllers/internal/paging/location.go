@@ -42,7 +42,7 @@ func sharedBy(locations []Location) (shared Location) {
 }
 
 // Locations are those of the claims.
-func Locations(claims []Claim) (locations []Location) {
+func Locations(claims []*Claim) (locations []Location) {
 	for _, c := range claims {
 		locations = append(locations, c.Location)
 	}

@@ -46,7 +46,7 @@ type Claim struct {
 }
 
 // FailedOrLate is false for a claim that is within its usual time.
-func (c Claim) FailedOrLate() bool { return c.Reason != "" || c.LastSeen.After(c.LateAt) }
+func (c *Claim) FailedOrLate() bool { return c.Reason != "" || c.LastSeen.After(c.LateAt) }
 
 // Join is a claim that got its node. Ready is zero while that has only registered. Ledgers store it.
 type Join struct {
@@ -57,7 +57,7 @@ type Join struct {
 }
 
 // passed is when the node got past the step at which a claim stands, or zero.
-func (j Join) passed(c Claim) time.Time {
+func (j Join) passed(c *Claim) time.Time {
 	if c.Registered {
 		return j.Ready
 	}
@@ -66,8 +66,8 @@ func (j Join) passed(c Claim) time.Time {
 
 // Outage is what one pool's claims did, whatever the causes.
 type Outage struct {
-	// Claims are in order of launch.
-	Claims []Claim
+	// Claims are in order of launch. Its parts share them, so none may be changed.
+	Claims []*Claim
 	Joins  []Join
 	// ChangedAt is the launch of the first claim that was made from the pool's present build.
 	ChangedAt time.Time
@@ -76,10 +76,10 @@ type Outage struct {
 }
 
 // only is the outage as some of its claims show it. Most often that is all or none, which needs no copy.
-func (o Outage) only(keep func(Claim) bool) Outage {
+func (o Outage) only(keep func(*Claim) bool) Outage {
 	if !slices.ContainsFunc(o.Claims, keep) {
 		o.Claims = nil
-	} else if drop := func(c Claim) bool { return !keep(c) }; slices.ContainsFunc(o.Claims, drop) {
+	} else if drop := func(c *Claim) bool { return !keep(c) }; slices.ContainsFunc(o.Claims, drop) {
 		o.Claims = slices.DeleteFunc(slices.Clone(o.Claims), drop)
 	}
 	return o
@@ -87,7 +87,7 @@ func (o Outage) only(keep func(Claim) bool) Outage {
 
 // byScope splits an outage into that of the whole pool, and of each zone and instance type that has a claim.
 func (o Outage) byScope() map[Location]Outage {
-	claims := map[Location][]Claim{}
+	claims := map[Location][]*Claim{}
 	for _, c := range o.Claims {
 		for _, scope := range c.parts() {
 			claims[scope] = append(claims[scope], c)
@@ -111,15 +111,20 @@ func (o Outage) Latest() (last Join) {
 }
 
 // unanswered are the claims of a scope that have waited since its last join. LateAt and LastSeen are cut to that wait.
-func (o Outage) unanswered(scope Outage) (open []Claim) {
+func (o Outage) unanswered(scope Outage) (open []*Claim) {
 	last := scope.Latest()
 	for _, c := range scope.Claims {
+		seen, passed := c.LastSeen, last.passed(c)
 		// Nothing deletes a node that is never ready, and it must not make an outage of every quiet hour.
 		// A claim with no machine is another matter: Karpenter launches nothing while it stays.
-		if c.HasMachine && last.Launched.After(c.Launched) && !last.passed(c).IsZero() {
-			c.LastSeen = times.Earlier(c.LastSeen, c.Launched.Add(lifecycle.RegistrationTimeout))
+		if c.HasMachine && last.Launched.After(c.Launched) && !passed.IsZero() {
+			seen = times.Earlier(seen, c.Launched.Add(lifecycle.RegistrationTimeout))
 		}
-		if c.LateAt = times.Later(c.LateAt, last.passed(c)); c.FailedOrLate() && c.LastSeen.After(last.passed(c)) && (c.Kind != Replaceable || !o.Replaced(c)) {
+		if seen.Before(c.LastSeen) || passed.After(c.LateAt) {
+			c = new(*c)
+			c.LateAt, c.LastSeen = times.Later(c.LateAt, passed), seen
+		}
+		if c.FailedOrLate() && seen.After(passed) && (c.Kind != Replaceable || !o.Replaced(c)) {
 			open = append(open, c)
 		}
 	}
@@ -127,7 +132,7 @@ func (o Outage) unanswered(scope Outage) (open []Claim) {
 }
 
 // Replaced reports whether a claim that was launched as this one went, and that its pods could use, has joined.
-func (o Outage) Replaced(c Claim) bool {
+func (o Outage) Replaced(c *Claim) bool {
 	return c.WasReplaced || c.Gone && o.Now.Sub(c.LastSeen) < Horizon && slices.ContainsFunc(o.Joins, func(j Join) bool {
 		after := j.Launched.Sub(c.LastSeen)
 		return !j.Ready.IsZero() && after >= -time.Second && after <= replacedWithin && c.Pin.Contains(j.Location)
@@ -136,7 +141,7 @@ func (o Outage) Replaced(c Claim) bool {
 
 // Unanswered are the claims since whose failure no node has joined in their pool, their zone or their instance type.
 // One may be listed more than once.
-func (o Outage) Unanswered() (open []Claim) {
+func (o Outage) Unanswered() (open []*Claim) {
 	for _, scope := range o.byScope() {
 		open = append(open, o.unanswered(scope)...)
 	}
@@ -145,23 +150,23 @@ func (o Outage) Unanswered() (open []Claim) {
 
 // Failing reports whether the pool has a claim that is stuck or has failed, and no node has joined since.
 func (o Outage) Failing() bool {
-	return slices.ContainsFunc(o.unanswered(o), func(c Claim) bool { return c.Reason != "" || c.LastSeen.Sub(c.LateAt) > sameBurst })
+	return slices.ContainsFunc(o.unanswered(o), func(c *Claim) bool { return c.Reason != "" || c.LastSeen.Sub(c.LateAt) > sameBurst })
 }
 
 // unheard are the claims of the scopes that have kept them waiting for too long. This is the promise; the table is only quicker.
-func (o Outage) unheard() (due []Claim) {
-	for _, scope := range o.only(func(c Claim) bool { return !o.Policy.Mutes(c.Reason) }).byScope() {
+func (o Outage) unheard() (due []*Claim) {
+	for _, scope := range o.only(func(c *Claim) bool { return !o.Policy.Mutes(c.Reason) }).byScope() {
 		open := o.unanswered(scope)
 		// Where the next claim fails too, that one is the replacement.
-		var unreplaced []Claim
+		var unreplaced []*Claim
 		for _, run := range runs(open, RelaunchedWithin) {
 			newest := run[len(run)-1].Launched
-			unreplaced = append(unreplaced, slices.DeleteFunc(run, func(c Claim) bool { return newest.Before(c.LastSeen) && o.Replaced(c) })...)
+			unreplaced = append(unreplaced, slices.DeleteFunc(run, func(c *Claim) bool { return newest.Before(c.LastSeen) && o.Replaced(c) })...)
 		}
 		if len(open)-len(unreplaced) <= fewFailures {
 			open = unreplaced
 		}
-		if waited(open) >= max(HeardAfter, o.Policy.After) && slices.ContainsFunc(open, func(c Claim) bool { return c.Reason != "" }) {
+		if waited(open) >= max(HeardAfter, o.Policy.After) && slices.ContainsFunc(open, func(c *Claim) bool { return c.Reason != "" }) {
 			due = append(due, open...)
 		}
 	}
@@ -169,16 +174,16 @@ func (o Outage) unheard() (due []Claim) {
 }
 
 // waited is the time in which any of the claims was late. Pods go on waiting between a claim and its replacement.
-func waited(claims []Claim) (total time.Duration) {
+func waited(claims []*Claim) (total time.Duration) {
 	for _, run := range runs(claims, RelaunchedWithin) {
-		lateAt := slices.MinFunc(run, func(a, b Claim) int { return a.LateAt.Compare(b.LateAt) }).LateAt
+		lateAt := slices.MinFunc(run, func(a, b *Claim) int { return a.LateAt.Compare(b.LateAt) }).LateAt
 		total += max(0, lastSeen(run).Sub(lateAt))
 	}
 	return total
 }
 
 // runs cuts claims, which are in order of launch, wherever none was failing for a while. After a miss, that is always runBreaks.
-func runs(claims []Claim, pause time.Duration) (all [][]Claim) {
+func runs(claims []*Claim, pause time.Duration) (all [][]*Claim) {
 	var breaksAt time.Time
 	for _, c := range claims {
 		if c.Launched.After(breaksAt) || all == nil {
@@ -192,7 +197,7 @@ func runs(claims []Claim, pause time.Duration) (all [][]Claim) {
 	return all
 }
 
-func lastSeen(claims []Claim) (last time.Time) {
+func lastSeen(claims []*Claim) (last time.Time) {
 	for _, c := range claims {
 		last = times.Later(last, c.LastSeen)
 	}
@@ -200,19 +205,19 @@ func lastSeen(claims []Claim) (last time.Time) {
 }
 
 // ByLaunch orders claims as an Outage has them.
-func ByLaunch(a, b Claim) int { return cmp.Or(a.Launched.Compare(b.Launched), cmp.Compare(a.ID, b.ID)) }
+func ByLaunch(a, b *Claim) int { return cmp.Or(a.Launched.Compare(b.Launched), cmp.Compare(a.ID, b.ID)) }
 
 // Confined is the one zone and the one instance type in which claims kept failing and none joined, while they joined elsewhere.
 func (o Outage) Confined() (in Location) {
 	if len(o.Claims) < 2 {
 		return in
 	}
-	first, last := o.Claims[0], slices.MaxFunc(o.Claims, func(a, b Claim) int { return a.FirstSeen.Compare(b.FirstSeen) })
+	first, last := o.Claims[0], slices.MaxFunc(o.Claims, func(a, b *Claim) int { return a.FirstSeen.Compare(b.FirstSeen) })
 	meanwhile := slices.DeleteFunc(slices.Clone(o.Joins), func(j Join) bool {
 		return !j.passed(last).After(first.Launched) || j.passed(last).After(last.FirstSeen)
 	})
 	for _, scope := range first.parts() {
-		if len(meanwhile) > 0 && !slices.ContainsFunc(o.Claims, func(c Claim) bool { return !scope.Contains(c.Location) }) &&
+		if len(meanwhile) > 0 && !slices.ContainsFunc(o.Claims, func(c *Claim) bool { return !scope.Contains(c.Location) }) &&
 			!slices.ContainsFunc(meanwhile, func(j Join) bool { return scope.Contains(j.Location) }) {
 			in = Location{cmp.Or(in.Zone, scope.Zone), cmp.Or(in.InstanceType, scope.InstanceType)}
 		}

@@ -6,14 +6,14 @@ import (
 )
 
 func TestUnheard(t *testing.T) {
-	hourly := func(waits ...int) (claims []Claim) {
+	hourly := func(waits ...int) (claims []*Claim) {
 		for hour, wait := range waits {
 			claims = append(claims, gone(failing(1, Unjudged, 60*hour, 60*hour+wait))...)
 		}
 		return claims
 	}
 	// Capacity misses in zone a, every 3 minutes for half an hour.
-	misses := func(pinned bool) (claims []Claim) {
+	misses := func(pinned bool) (claims []*Claim) {
 		for at := 0; at <= 30; at += 3 {
 			claims = append(claims, gone(failing(1, Replaceable, at, at))...)
 			if pinned {

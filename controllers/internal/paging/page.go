@@ -36,29 +36,29 @@ const (
 )
 
 // Due are the claims that need a person, in order of launch.
-func (o Outage) Due() []Claim { return o.due(false) }
+func (o Outage) Due() []*Claim { return o.due(false) }
 
-func (o Outage) due(noJoins bool) []Claim {
+func (o Outage) due(noJoins bool) []*Claim {
 	due := append(o.inTable(noJoins), o.unheard()...)
 	slices.SortFunc(due, ByLaunch)
-	return slices.CompactFunc(due, func(a, b Claim) bool { return a.ID == b.ID })
+	return slices.CompactFunc(due, func(a, b *Claim) bool { return a.ID == b.ID })
 }
 
 // NewPage is the page for claims that are due. It covers every location where claims fail now, and those of the page before.
-func (o Outage) NewPage(due []Claim, before Page) Page {
+func (o Outage) NewPage(due []*Claim, before Page) Page {
 	p := Page{At: o.Now.Truncate(time.Second), Since: due[0].Launched, Established: due[len(due)/2].Launched, Locations: before.Locations}
 	working := o.joinedBetween(p.Established, o.Now)
-	amongJoins := o.only(func(c Claim) bool {
+	amongJoins := o.only(func(c *Claim) bool {
 		return !c.Launched.Before(p.Since) && c.Reason != "" && working.hasOneOfEach(c.Location)
 	})
 	p.Scattered = before.Scattered || 4*len(amongJoins.Claims) > len(due)
 	p.Extend(due)
-	p.cover(o.only(func(c Claim) bool { return c.FailedOrLate() && c.LastSeen.After(p.Since) }).Claims)
+	p.cover(o.only(func(c *Claim) bool { return c.FailedOrLate() && c.LastSeen.After(p.Since) }).Claims)
 	return p
 }
 
 // Extend takes in claims that are due while the page is active. One that has no verdict yet may be about to join.
-func (p *Page) Extend(due []Claim) {
+func (p *Page) Extend(due []*Claim) {
 	for _, c := range due {
 		if c.Reason != "" {
 			p.Until, p.Last = times.Later(p.Until, c.LastSeen), times.Later(p.Last, c.Launched)
@@ -66,7 +66,7 @@ func (p *Page) Extend(due []Claim) {
 	}
 }
 
-func (p *Page) cover(claims []Claim) {
+func (p *Page) cover(claims []*Claim) {
 	for _, c := range claims {
 		if len(p.Locations) < maxLocations && !slices.Contains(p.Locations, c.Location) {
 			p.Locations = append(p.Locations, c.Location)
@@ -76,23 +76,23 @@ func (p *Page) cover(claims []Claim) {
 
 // Again finds the claims for which an outage must page once more, and adds the locations of the others to its page.
 // acknowledged is zero unless a person has the outage in hand.
-func (o Outage) Again(p *Page, acknowledged time.Time) ([]Claim, Why) {
+func (o Outage) Again(p *Page, acknowledged time.Time) ([]*Claim, Why) {
 	if o.ChangedAt.After(p.At) {
-		if due := o.only(func(c Claim) bool { return !c.Launched.Before(o.ChangedAt) }).due(true); len(due) > 0 {
+		if due := o.only(func(c *Claim) bool { return !c.Launched.Before(o.ChangedAt) }).due(true); len(due) > 0 {
 			return due, FixFailed
 		}
 	}
-	covers, current := o.coverage(p, acknowledged), o.only(func(c Claim) bool { return c.LastSeen.After(p.At) })
-	if due := current.only(func(c Claim) bool { return !covers(c) }).due(true); len(due) > 0 {
+	covers, current := o.coverage(p, acknowledged), o.only(func(c *Claim) bool { return c.LastSeen.After(p.At) })
+	if due := current.only(func(c *Claim) bool { return !covers(c) }).due(true); len(due) > 0 {
 		return due, Spread
 	}
-	p.cover(current.only(func(c Claim) bool { return c.Reason != "" && covers(c) }).Claims)
+	p.cover(current.only(func(c *Claim) bool { return c.Reason != "" && covers(c) }).Claims)
 	if acknowledged.IsZero() {
 		return nil, Began
 	}
 	// With no alert firing, a pool that works again and then stops would go unheard.
 	worked := o.joined(func(j Join) bool { return j.Ready.After(acknowledged) })
-	due := current.only(func(c Claim) bool {
+	due := current.only(func(c *Claim) bool {
 		return !slices.ContainsFunc(append(c.parts(), Location{}), func(part Location) bool { return !worked.has(part) || worked[part].first.After(c.Launched) })
 	}).unheard()
 	slices.SortFunc(due, ByLaunch)
@@ -100,21 +100,21 @@ func (o Outage) Again(p *Page, acknowledged time.Time) ([]Claim, Why) {
 }
 
 // coverage tells whether a claim's failure is no news to whoever got the page.
-func (o Outage) coverage(p *Page, acknowledged time.Time) func(Claim) bool {
+func (o Outage) coverage(p *Page, acknowledged time.Time) func(*Claim) bool {
 	working, shared := o.joinedBetween(p.Established, o.Now), sharedBy(p.Locations)
 	paged := func(part Location) bool { return slices.ContainsFunc(p.Locations, part.Contains) }
 	down := func(part Location) bool { return !working.has(part) && paged(part) }
 	// While no node joins, the whole pool may be down. But a person who saw many failures in one location has only that in hand.
 	var inHand Location
-	if seen := o.only(func(c Claim) bool { return !c.Launched.Before(p.Since) && c.LateAt.Before(acknowledged) }).Claims; len(seen) > fewFailures {
+	if seen := o.only(func(c *Claim) bool { return !c.Launched.Before(p.Since) && c.LateAt.Before(acknowledged) }).Claims; len(seen) > fewFailures {
 		inHand = sharedBy(append(Locations(seen), shared))
 	}
 	// A claim's verdict may come after the pool has healed, so it is no news either if it was none at its launch.
-	noneWorked := func(c Claim) bool { return !working.hadBy(Location{}, c.Launched.Add(sameBurst)) }
-	allWereDown := func(c Claim) bool {
+	noneWorked := func(c *Claim) bool { return !working.hadBy(Location{}, c.Launched.Add(sameBurst)) }
+	allWereDown := func(c *Claim) bool {
 		return !slices.ContainsFunc(c.parts(), func(part Location) bool { return working.hadBy(part, c.Launched) || !paged(part) })
 	}
-	return func(c Claim) bool {
+	return func(c *Claim) bool {
 		switch {
 		case p.Scattered || slices.Contains(p.Locations, c.Location):
 			return true

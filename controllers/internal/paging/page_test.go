@@ -8,7 +8,7 @@ import (
 
 // Zone a was paged for at minute 3. Claims of zone b get their verdict at minute 40, when a node has joined.
 func TestAnOutageSpreadsOnlyToWhatWasLaunchedWhileNodesJoined(t *testing.T) {
-	inZoneB := func(launched int) []Claim {
+	inZoneB := func(launched int) []*Claim {
 		claims := failing(2, Permanent, launched, 40)
 		for i := range claims {
 			claims[i].Zone = "b"

@@ -59,8 +59,8 @@ var table = []row{
 }
 
 // inTable are the failures that meet a row. With noJoins, a row that asks for a share is met only where no node joins.
-func (o Outage) inTable(noJoins bool) (due []Claim) {
-	recent := o.only(func(c Claim) bool { return o.Now.Sub(c.LastSeen) <= window+o.Policy.After && !o.Policy.Mutes(c.Reason) })
+func (o Outage) inTable(noJoins bool) (due []*Claim) {
+	recent := o.only(func(c *Claim) bool { return o.Now.Sub(c.LastSeen) <= window+o.Policy.After && !o.Policy.Mutes(c.Reason) })
 	for location, scope := range recent.byScope() {
 		for _, r := range table {
 			if r.perLocation == (location == Location{}) {
@@ -69,7 +69,7 @@ func (o Outage) inTable(noJoins bool) (due []Claim) {
 			if o.Policy.After > 0 {
 				r.lasted, r.wait = false, o.Policy.After
 			}
-			failed := scope.only(func(c Claim) bool { return slices.Contains(r.kinds, c.Kind) && !o.mayStillRecover(c) })
+			failed := scope.only(func(c *Claim) bool { return slices.Contains(r.kinds, c.Kind) && !o.mayStillRecover(c) })
 			for _, run := range runs(failed.Claims, runBreaks) {
 				if met := scope.meeting(r, run, noJoins); len(met) > 0 && o.Now.Sub(lastSeen(met)) <= staleAfter && !scope.isOver(met) {
 					due = append(due, met...)
@@ -80,14 +80,14 @@ func (o Outage) inTable(noJoins bool) (due []Claim) {
 	return due
 }
 
-func (o Outage) mayStillRecover(c Claim) bool {
+func (o Outage) mayStillRecover(c *Claim) bool {
 	waitedFor := o.Policy.After > 0 && c.LastSeen.Sub(c.Launched) >= o.Policy.After && c.LastSeen.After(c.LateAt)
 	return mayRecover(c.Kind) && !c.Gone && c.LastSeen.Before(c.LastsAt) && !waitedFor
 }
 
 // meeting is the longest end of a run that meets a row. Each end is tried,
 // so that the joins of a good hour with one stray failure cannot hide the outage that follows.
-func (o Outage) meeting(r row, run []Claim, noJoins bool) (met []Claim) {
+func (o Outage) meeting(r row, run []*Claim, noJoins bool) (met []*Claim) {
 	newest, undecided := run[len(run)-1], 0
 	for _, c := range o.Claims {
 		if c.Kind == Unjudged && !c.Gone && c.Registered == newest.Registered && c.Launched.Sub(newest.Launched) <= sameBurst && (r.percent < 100 || r.wait == 0) {
@@ -113,8 +113,8 @@ func (o Outage) meeting(r row, run []Claim, noJoins bool) (met []Claim) {
 }
 
 // isOver reports whether failures have stopped: as many nodes as are still stuck were launched after the last of them, and joined.
-func (o Outage) isOver(failed []Claim) bool {
-	var newest Claim
+func (o Outage) isOver(failed []*Claim) bool {
+	newest := new(Claim)
 	for _, c := range o.Claims {
 		if c.FailedOrLate() {
 			newest = c

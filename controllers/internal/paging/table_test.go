@@ -15,19 +15,24 @@ var start = time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
 func minute(n int) time.Time { return start.Add(time.Duration(n) * time.Minute) }
 
 // failing are claims in zone a that were launched at one minute, and last seen at another. Their pool's nodes usually take 2 minutes.
-func failing(n int, kind Kind, launched, seen int) []Claim {
+func failing(n int, kind Kind, launched, seen int) (claims []*Claim) {
 	c := Claim{Reason: "Cause", Kind: kind, HasMachine: true, Location: Location{Zone: "a"}, Launched: minute(launched), LateAt: minute(launched + 2), LastSeen: minute(seen)}
 	c.FirstSeen, c.LastsAt = c.LateAt, LastsAt(kind, Timing{Launched: c.Launched})
-	return slices.Repeat([]Claim{c}, n)
+	for range n {
+		claims = append(claims, new(c))
+	}
+	return claims
 }
 
-func waiting(n, launched, now int) []Claim {
-	c := failing(1, Unjudged, launched, now)[0]
-	c.Reason = ""
-	return slices.Repeat([]Claim{c}, n)
+func waiting(n, launched, now int) []*Claim {
+	claims := failing(n, Unjudged, launched, now)
+	for _, c := range claims {
+		c.Reason = ""
+	}
+	return claims
 }
 
-func gone(claims []Claim) []Claim {
+func gone(claims []*Claim) []*Claim {
 	for i := range claims {
 		claims[i].Gone = true
 	}
@@ -39,9 +44,10 @@ func joining(n int, zone string, at int) []Join {
 	return slices.Repeat([]Join{{Location: Location{Zone: zone}, Launched: minute(at - 1), Registered: minute(at), Ready: minute(at)}}, n)
 }
 
-func outageAt(now int, joins []Join, claims ...[]Claim) Outage {
-	o := Outage{Claims: slices.Concat(claims...), Joins: joins, Now: minute(now)}
-	for i := range o.Claims {
+func outageAt(now int, joins []Join, claims ...[]*Claim) Outage {
+	o := Outage{Joins: joins, Now: minute(now)}
+	for i, c := range slices.Concat(claims...) {
+		o.Claims = append(o.Claims, new(*c))
 		o.Claims[i].ID = fmt.Sprint(i)
 	}
 	slices.SortFunc(o.Claims, ByLaunch)
@@ -50,7 +56,7 @@ func outageAt(now int, joins []Join, claims ...[]Claim) Outage {
 
 // Each row is met at its edge, and missed just short of it.
 func TestTheTable(t *testing.T) {
-	twice := func(n int, kind Kind, seen int) []Claim {
+	twice := func(n int, kind Kind, seen int) []*Claim {
 		return append(gone(failing(n, kind, 0, 15)), failing(n, kind, 15, seen)...)
 	}
 	for name, test := range map[string]struct {
@@ -99,7 +105,7 @@ func TestAJoinNeverCausesAPage(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	kinds, pages := []Kind{AtLimit, Final, MayHeal, SlowStart, PerMachine, Replaceable, Unjudged}, 0
 	for range 2000 {
-		var claims [][]Claim
+		var claims [][]*Claim
 		for range random.IntN(5) {
 			launched := random.IntN(40)
 			claims = append(claims, failing(1+random.IntN(2), kinds[random.IntN(len(kinds))], launched, min(40, launched+random.IntN(16))))
