@@ -99,8 +99,6 @@ func TestAnAcknowledgedShortageDoesNotHideAnHourlyJobsFault(t *testing.T) {
 				claim := r.newClaim(order{pool: "pool", instanceType: "gpu"})
 				claim.Spec.Requirements = append(claim.Spec.Requirements, oneOf(corev1.LabelInstanceTypeStable, "gpu"))
 				r.must(r.api.Create(t.Context(), claim))
-				// The cloud takes a moment to refuse.
-				time.Sleep(2 * time.Second)
 				r.findNoCapacity(claim)
 			}
 		})
