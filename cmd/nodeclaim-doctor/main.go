@@ -34,7 +34,8 @@ func (e *exitError) Error() string {
 
 func main() {
 	// Most of the heap is rules and cached objects, which stay. Collecting twice as often as Go would costs little, and lowers the peak.
-	if os.Getenv("GOGC") == "" {
+	// Where a limit bounds the peak, as the chart's does, the time is worth more.
+	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
 		debug.SetGCPercent(50)
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
