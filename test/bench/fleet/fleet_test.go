@@ -69,7 +69,10 @@ func BenchmarkOutage(b *testing.B) {
 
 func measureClaims(b *testing.B, binary string, claims, stuck int) {
 	ctx := b.Context()
-	w, err := world.Start(world.Options{Binary: binary, Idle: true})
+	// A new API server's heap would grow all through the measurement, and a virtual machine pays dearly for memory at its first use.
+	// One of a fixed size has been used up by the set-up, as that of a cluster which has run for a while.
+	heap := []string{"GOGC=off", fmt.Sprintf("GOMEMLIMIT=%dMiB", 1024+claims*2/3)}
+	w, err := world.Start(world.Options{Binary: binary, Idle: true, Cluster: cluster.Options{APIServerEnv: heap}})
 	must(b, err)
 	defer func() { must(b, w.Stop()) }()
 	must(b, w.Apply(world.AKSNodeClass("1.35.0")))
@@ -146,6 +149,7 @@ func measure(b *testing.B, w *world.World, list schema.GroupVersionResource, stu
 	doctor, err := w.StartDoctor(b.Context(), "--stuck-after="+stuckAfter.String())
 	must(b, err)
 	defer doctor.Kill()
+	collectGarbage(b, w)
 	if late := time.Since(due); late > 0 {
 		b.Logf("the controller was ready %v after the claims fell due, which counts against it", late)
 	}

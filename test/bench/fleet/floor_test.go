@@ -19,6 +19,7 @@ func bareWrites(b *testing.B, w *world.World, stuck int) time.Duration {
 	must(b, err)
 	// Ours follows Karpenter's four.
 	patch := fmt.Appendf(nil, `[{"op":"replace","path":"/status/conditions/4","value":%s}]`, condition)
+	collectGarbage(b, w)
 	server, began := api(b, w), time.Now()
 	inParallel(b, stuck, func(i int) error {
 		path := []string{"/apis", nodeClaimList.Group, nodeClaimList.Version, nodeClaimList.Resource, stuckName(i), "status"}

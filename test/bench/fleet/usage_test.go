@@ -24,6 +24,11 @@ func readUsage(b *testing.B, w *world.World, doctor *world.Doctor) (used usage) 
 	return used
 }
 
+// collectGarbage keeps a measurement from paying for what the API server did before it.
+func collectGarbage(b *testing.B, w *world.World) {
+	must(b, api(b, w).Get().AbsPath("/debug/pprof/heap").Param("gc", "1").Do(b.Context()).Error())
+}
+
 // peakMiB is the most memory that a process has had resident. Only Linux tells.
 func peakMiB(pid int) (float64, bool) {
 	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))

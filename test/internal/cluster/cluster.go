@@ -45,6 +45,8 @@ type Options struct {
 	CRDs []*apiextensionsv1.CustomResourceDefinition
 	// APIServerFlags are further flags of kube-apiserver, named without dashes.
 	APIServerFlags map[string]string
+	// APIServerEnv are further variables of kube-apiserver, as NAME=word.
+	APIServerEnv []string
 	// Port is the API server's. By default it is any free one.
 	Port string
 	// Chart is the arguments of helm that name a released chart. By default InstallChart takes the checkout's.
@@ -83,7 +85,7 @@ func (c *Cluster) start(options Options) (err error) {
 	if c.etcd, err = newTether(c.dir, "etcd"); err != nil {
 		return err
 	}
-	if c.apiServer, err = newTether(c.dir, "kube-apiserver"); err != nil {
+	if c.apiServer, err = newTether(c.dir, "kube-apiserver", options.APIServerEnv...); err != nil {
 		return err
 	}
 	if err := os.Mkdir(filepath.Join(c.dir, "certs"), 0o700); err != nil {

@@ -16,7 +16,7 @@ if [ "$1" != --help ]; then
 	exec 3<"$0.d/fifo" >"$0.d/log" 2>&1
 	(read -r _ <&3; kill -s KILL -- "-$$") &
 fi
-exec "$0.d/${0##*/}" "$@" 3<&-
+exec env %s "$0.d/${0##*/}" "$@" 3<&-
 `
 
 // A tether ties a server's life to this process.
@@ -25,7 +25,8 @@ type tether struct {
 	fifo   *os.File
 }
 
-func newTether(dir, tool string) (*tether, error) {
+// newTether prepares a server. env are further variables of its own, as NAME=word.
+func newTether(dir, tool string, env ...string) (*tether, error) {
 	program, err := Tool(tool)
 	if err != nil {
 		return nil, err
@@ -42,7 +43,7 @@ func newTether(dir, tool string) (*tether, error) {
 	}
 	// A child forked meanwhile would inherit the open script, and running it would fail as "text file busy".
 	syscall.ForkLock.RLock()
-	err = os.WriteFile(t.script, []byte(tetherScript), 0o700)
+	err = os.WriteFile(t.script, fmt.Appendf(nil, tetherScript, strings.Join(env, " ")), 0o700)
 	syscall.ForkLock.RUnlock()
 	if err != nil {
 		return nil, err
