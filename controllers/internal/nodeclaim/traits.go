@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/paging"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/subject"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/internal/brake"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/apis/v1alpha1"
@@ -81,22 +82,29 @@ func (s *Source) Traits(ctx context.Context, adapted *subject.Subject) subject.T
 
 	build.ProviderVersion = s.providerVersion(ctx, adapted)
 	traits := subject.Traits{Build: build, Zone: claim.Labels[corev1.LabelTopologyZone], InstanceType: claim.Labels[corev1.LabelInstanceTypeStable]}
-	// A claim gets those labels only when it is launched.
 	for _, pin := range pins(claim) {
+		is, pinned := &traits.InstanceType, &traits.Pin.InstanceType
 		if pin.Key == corev1.LabelTopologyZone {
-			traits.Zone, traits.Pin.Zone = cmp.Or(traits.Zone, pin.Values[0]), pin.Values[0]
-		} else {
-			traits.InstanceType, traits.Pin.InstanceType = cmp.Or(traits.InstanceType, pin.Values[0]), pin.Values[0]
+			is, pinned = &traits.Zone, &traits.Pin.Zone
+		}
+		// A claim gets those labels only when it is launched.
+		if *pinned = paging.AnyOf(pin.Values); len(pin.Values) == 1 {
+			*is = cmp.Or(*is, *pinned)
 		}
 	}
 	return traits
 }
 
-// pins are the requirements that allow a claim one zone or one instance type. Karpenter merges those of a key before it makes a claim.
+// shortenedList is the fewest instance types to which a release of Karpenter cuts a claim's list. The pods of such a claim may fit others too.
+const shortenedList = 60
+
+// pins are the requirements that allow a claim one zone or instance type or, until it has a machine, only some.
+// Karpenter merges those of a key before it makes a claim.
 func pins(claim *karpv1.NodeClaim) (found []karpv1.NodeSelectorRequirementWithMinValues) {
 	for _, required := range claim.Spec.Requirements {
 		isPlace := required.Key == corev1.LabelTopologyZone || required.Key == corev1.LabelInstanceTypeStable
-		if isPlace && required.Operator == corev1.NodeSelectorOpIn && len(required.Values) == 1 {
+		few := len(required.Values) == 1 || (claim.Status.ProviderID == "" && len(required.Values) < shortenedList)
+		if isPlace && required.Operator == corev1.NodeSelectorOpIn && few {
 			found = append(found, required)
 		}
 	}

@@ -3,21 +3,34 @@ package paging
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/times"
 )
 
 // Location is where a claim runs, with a field empty when it is not known.
-// As a scope it is a zone, an instance type or, when both are empty, the whole pool.
+// As a scope it is a zone, an instance type or, when both are empty, the whole pool. A scope's field may list several, as AnyOf does.
 type Location struct {
 	Zone         string `json:"z,omitempty"`
 	InstanceType string `json:"y,omitempty"`
 }
 
+// AnyOf is the scope's field that allows these zones, or these instance types. A label's value has no comma.
+func AnyOf(names []string) string { return strings.Join(slices.Sorted(slices.Values(names)), ",") }
+
 // Contains reports whether a location is within this scope.
 func (l Location) Contains(other Location) bool {
-	return cmp.Or(l.Zone, other.Zone) == other.Zone && cmp.Or(l.InstanceType, other.InstanceType) == other.InstanceType
+	return allows(l.Zone, other.Zone) && allows(l.InstanceType, other.InstanceType)
+}
+
+func allows(names, name string) bool {
+	return names == "" || names == name || strings.Contains(names, ",") && slices.Contains(strings.Split(names, ","), name)
+}
+
+// or fills in from another location what this one does not know.
+func (l Location) or(other Location) Location {
+	return Location{cmp.Or(l.Zone, other.Zone), cmp.Or(l.InstanceType, other.InstanceType)}
 }
 
 // parts are a location's zone and its instance type as scopes, where they are known.

@@ -32,7 +32,7 @@ type Claim struct {
 	Reason v1alpha1.Reason
 	Kind   Kind
 	Location
-	// Pin is the zone or instance type outside which it could not run.
+	// Pin is the scope outside which it could not run.
 	Pin Location
 	// Registered means that it has a node which is not ready.
 	HasMachine, Registered bool
@@ -86,10 +86,11 @@ func (o Outage) only(keep func(*Claim) bool) Outage {
 }
 
 // byScope splits an outage into that of the whole pool, and of each zone and instance type that has a claim.
+// A claim that has none yet counts for all that it could have had, together.
 func (o Outage) byScope() map[Location]Outage {
 	claims := map[Location][]*Claim{}
 	for _, c := range o.Claims {
-		for _, scope := range c.parts() {
+		for _, scope := range c.or(c.Pin).parts() {
 			claims[scope] = append(claims[scope], c)
 		}
 	}
@@ -219,7 +220,7 @@ func (o Outage) Confined() (in Location) {
 	for _, scope := range first.parts() {
 		if len(meanwhile) > 0 && !slices.ContainsFunc(o.Claims, func(c *Claim) bool { return !scope.Contains(c.Location) }) &&
 			!slices.ContainsFunc(meanwhile, func(j Join) bool { return scope.Contains(j.Location) }) {
-			in = Location{cmp.Or(in.Zone, scope.Zone), cmp.Or(in.InstanceType, scope.InstanceType)}
+			in = in.or(scope)
 		}
 	}
 	return in

@@ -94,14 +94,7 @@ func TestAnAcknowledgedShortageDoesNotHideAnHourlyJobsFault(t *testing.T) {
 		d := &demand{rig: r}
 		defer d.Wait()
 		d.steadily(at("zone-0", "cpu"), 0, time.Hour, 6*time.Minute)
-		d.Go(func() {
-			for time.Sleep(10 * time.Minute); r.elapsed() < ends; time.Sleep(3 * time.Minute) {
-				claim := r.newClaim(order{pool: "pool", instanceType: "gpu"})
-				claim.Spec.Requirements = append(claim.Spec.Requirements, oneOf(corev1.LabelInstanceTypeStable, "gpu"))
-				r.must(r.api.Create(t.Context(), claim))
-				r.findNoCapacity(claim)
-			}
-		})
+		d.soldOut(oneOf(corev1.LabelInstanceTypeStable, "gpu"), 10*time.Minute, ends)
 		for from := 2 * time.Hour; from < ends; from += time.Hour {
 			d.want(at("zone-0", "cpu"), from, from+time.Minute, failsWith(unknownCause))
 		}

@@ -73,7 +73,7 @@ type Traits struct {
 	Build        v1alpha1.Build
 	Zone         string
 	InstanceType string
-	// Pin has the one zone or the one instance type that the subject allowed, so that a node elsewhere cannot stand in for it.
+	// Pin has the zones or the instance types that the subject allowed, if they are few, so that a node elsewhere cannot stand in for it.
 	Pin paging.Location
 }
 
