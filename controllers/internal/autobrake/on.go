@@ -52,7 +52,11 @@ func (p *pass) whileOn(ctx context.Context) error {
 	canaryGoes := managing && !ineffective && brake.CanLaunch(p.pool.NodePool)
 	p.tellApplied(ctx, state, canaryGoes)
 	if managing {
-		if err = p.holdNewNodes(ctx); !ineffective {
+		// A person who braked may have left Nodes out, and others may have registered since.
+		if p.nodesToHold(ctx) > 0 {
+			_, err = p.pool.Hold(ctx)
+		}
+		if !ineffective {
 			err = errors.Join(err, p.deleteClaims(ctx, state, batchEnd), p.tendCanary(ctx, state))
 			state = brake.StateOf(p.pool.NodePool)
 		}
@@ -86,14 +90,6 @@ func (p *pass) whyRelease(state brake.State) string {
 		}
 	}
 	return ""
-}
-
-// holdNewNodes holds the Nodes that a person who braked left out, or that registered since.
-func (p *pass) holdNewNodes(ctx context.Context) (err error) {
-	if p.nodesToHold(ctx) > 0 {
-		_, err = p.pool.Hold(ctx)
-	}
-	return err
 }
 
 func (p *pass) nodesToHold(ctx context.Context) (count int) {

@@ -166,11 +166,11 @@ func (p *pass) run(ctx context.Context) error {
 		// The cache is behind, and its next event queues the pool again.
 		return client.IgnoreNotFound(err)
 	}
-	p.mode = brake.ModeOf(p.pool.NodePool)
-	if err := p.readClaims(ctx); err != nil {
+	var claims karpv1.NodeClaimList
+	if err := p.cache.List(ctx, &claims, client.MatchingLabels{karpv1.NodePoolLabelKey: p.owner.Name}, client.UnsafeDisableDeepCopy); err != nil {
 		return err
 	}
-	if brake.IsOn(p.pool.NodePool) {
+	if p.mode, p.claims = brake.ModeOf(p.pool.NodePool), claims.Items; brake.IsOn(p.pool.NodePool) {
 		return p.whileOn(ctx)
 	}
 	return p.whileOff(ctx, len(held.Items))
@@ -202,13 +202,6 @@ func (p *pass) remember(uid types.UID) *memory {
 		p.memories[name] = &memory{uid: uid}
 	}
 	return p.memories[name]
-}
-
-func (p *pass) readClaims(ctx context.Context) error {
-	var claims karpv1.NodeClaimList
-	err := p.cache.List(ctx, &claims, client.MatchingLabels{karpv1.NodePoolLabelKey: p.owner.Name}, client.UnsafeDisableDeepCopy)
-	p.claims = claims.Items
-	return err
 }
 
 func (p *pass) optedIn() bool { return p.Enabled && p.mode == brake.Automatic }

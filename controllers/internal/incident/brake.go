@@ -8,7 +8,6 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/paging"
-	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/times"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/apis/v1alpha1"
 )
 
@@ -56,7 +55,6 @@ func (t *Tracker) Summarize(ctx context.Context, owner v1alpha1.Owner) Summary {
 			s.Final = append(s.Final, c.Reason)
 		}
 	}
-	var released time.Time
 	for _, i := range o.incidents {
 		status := i.record.Status
 		if opened := i.record.Spec.OpenedAt.Time; s.OpenedAt.IsZero() || opened.Before(s.OpenedAt) {
@@ -65,14 +63,14 @@ func (t *Tracker) Summarize(ctx context.Context, owner v1alpha1.Owner) Summary {
 		if status.Brake != nil && (s.Brake == nil || status.Brake.AppliedAt.After(s.Brake.AppliedAt.Time)) {
 			s.Brake = status.Brake.DeepCopy()
 		}
-		if status.Brake != nil && status.Brake.ReleasedAt != nil {
-			released = times.Later(released, status.Brake.ReleasedAt.Time)
-		}
 	}
 	if o.paged == nil || o.paged.ledger.Page.Silent {
 		return s
 	}
-	page := &o.paged.ledger.Page.Page
+	page, released := &o.paged.ledger.Page.Page, time.Time{}
+	if s.Brake != nil && s.Brake.ReleasedAt != nil {
+		released = s.Brake.ReleasedAt.Time
+	}
 	_, s.InstanceTypes = zonesAndTypes(page.Locations)
 	if stalled := o.Stalled(page, released); stalled != nil {
 		lead := o.lead(stalled)

@@ -1,6 +1,7 @@
 package incident
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -51,11 +52,9 @@ func (t *Tracker) owedEvent(i *incident) (event report.Event, note report.Messag
 	case causeEvent:
 		event.Reason, note, note.Lead = v1alpha1.EventCauseChanged, finding, fmt.Sprintf("The outage goes on, and claims fail with %s.", spec.Reason)
 	case joinedAgainEvent:
-		event.Reason, note.Cause = v1alpha1.EventNodeJoinedAgain, fmt.Sprintf("A node has joined, the first since this pool was warned of %s.", spec.Reason)
-		// An API server with the first release's CRD drops the field.
-		if joined := status.JoinedAgain; joined != nil {
-			note.Cause += fmt.Sprintf(" It is that of %s.", joined.Claim)
-		}
+		// A later page clears the field.
+		claim := cmp.Or(status.JoinedAgain, &v1alpha1.JoinedClaim{Claim: "a claim"}).Claim
+		event.Reason, note.Cause = v1alpha1.EventNodeJoinedAgain, fmt.Sprintf("The node of %s has joined, the first since this pool was warned of %s.", claim, spec.Reason)
 	default:
 		event.Reason = v1alpha1.EventIncidentResolved
 		note.Cause = fmt.Sprintf("Nodes join again, and for %.0f minutes none has failed with %s, or too few to need a person.",

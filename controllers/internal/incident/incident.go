@@ -84,11 +84,6 @@ func (i *incident) empty() bool {
 	return i.record.Status.Claims <= 0 && i.ledger.Page == nil && (i.ongoing() || i.record.Status.WarnedAt == nil)
 }
 
-func (i *incident) counts(key string) bool {
-	_, counted := i.ledger.Entries[key]
-	return counted
-}
-
 // claims are those that it counts and that have not recovered.
 func (i *incident) claims(now time.Time) []*paging.Claim {
 	claims := make([]*paging.Claim, 0, len(i.ledger.Entries))
@@ -114,14 +109,12 @@ func (i *incident) count(failure Failure) (news bool) {
 	case !counted:
 		status.LatestClaims = append(status.LatestClaims, failure.Name)
 		status.LatestClaims = status.LatestClaims[max(0, len(status.LatestClaims)-maxLatestClaims):]
-		i.add(key, e)
 	case i.replacedBy(was, failure):
 		e.First, e.Last, e.Wasted = was.First, was.Last, was.Wasted
-		i.ledger.Entries[key] = e
 	default:
 		e = was
 	}
-	i.extend(key, failure.At)
+	i.put(key, e.seenAt(failure.At))
 	i.ledger.Permanent = i.ledger.Permanent || failure.Finding.Outlook.Permanent
 	i.ledger.Registered = i.ledger.Registered || e.Registered
 	return e != was
@@ -133,11 +126,15 @@ func (i *incident) replacedBy(e entry, failure Failure) bool {
 	return failure.Kind != paging.Unjudged && (!failure.Gone || e.Kind == paging.Unjudged || (!known && !failure.Partial))
 }
 
-// add counts a claim that is new to the incident.
-func (i *incident) add(key string, e entry) {
+// put enters a claim in the ledger, and keeps the record's counts and times true to that.
+func (i *incident) put(key string, e entry) {
 	status := &i.record.Status
+	if was, counted := i.ledger.Entries[key]; counted {
+		i.tally(was, -1)
+	} else {
+		status.FirstSeen = metav1.NewTime(times.Earlier(time.Unix(e.Created, 0), status.FirstSeen.Time))
+	}
 	i.ledger.Entries[key] = e
-	status.FirstSeen = metav1.NewTime(times.Earlier(time.Unix(e.Created, 0), status.FirstSeen.Time))
 	status.LastSeen = metav1.NewTime(times.Later(time.Unix(e.Last, 0), status.LastSeen.Time))
 	i.tally(e, 1)
 }
@@ -158,34 +155,18 @@ func (i *incident) uncount(claim Claim) bool {
 	return counted
 }
 
-// extend notes that a counted claim was still failing at a time.
-func (i *incident) extend(key string, at time.Time) {
-	status, e := &i.record.Status, i.ledger.Entries[key]
-	if more := at.Unix() - e.Last; more > 0 {
-		if e.Wasted > 0 {
-			e.Wasted += more
-			status.MachineTimeWasted.Duration += time.Duration(more) * time.Second
-		}
-		e.Last = at.Unix()
-		i.ledger.Entries[key] = e
-	}
-	status.LastSeen = *seconds(times.Later(status.LastSeen.Time, at))
-}
-
 // end notes that a claim has gone, or has recovered. It reports whether that is news.
 func (i *incident) end(claim Claim, recovered bool, at time.Time) bool {
-	key := entryKey(claim.UID)
-	switch e, counted := i.ledger.Entries[key]; {
+	e, counted := i.ledger.Entries[entryKey(claim.UID)]
+	switch {
 	case !counted || e.Ended || i.isDriftLoop():
 		return false
 	case recovered && e.Basis == verdict.Presumed:
 		// Nothing ever showed that it had the fault.
 		return i.uncount(claim)
 	}
-	i.extend(key, at)
-	e := i.ledger.Entries[key]
 	e.Ended, e.NotCounted, e.EventOwed = true, recovered, false
-	i.ledger.Entries[key] = e
+	i.put(entryKey(claim.UID), e.seenAt(at))
 	return true
 }
 

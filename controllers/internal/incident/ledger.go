@@ -111,6 +111,15 @@ func newEntry(claim Claim, kind paging.Kind, at time.Time) entry {
 	return e
 }
 
+// seenAt is the entry of a claim that was still failing at a time. Only one with a machine wastes it.
+func (e entry) seenAt(at time.Time) entry {
+	more := max(0, at.Unix()-e.Last)
+	if e.Last += more; e.Wasted > 0 {
+		e.Wasted += more
+	}
+	return e
+}
+
 func (e entry) recovered() bool { return e.Ended && e.NotCounted }
 
 // failing is false too for a claim that went while no leader was watching.

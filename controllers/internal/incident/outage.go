@@ -114,10 +114,7 @@ func (t *Tracker) advance(i *incident, settings *subject.Pool) {
 		e.Replaced = e.Ended && o.Replaced(e.claim(key, "", o.Now))
 		i.ledger.Entries[key] = e
 	}
-	unanswered := map[string]bool{}
-	for _, c := range o.Unanswered() {
-		unanswered[c.ID] = true
-	}
+	unanswered := o.Unanswered()
 	i.ledger.prune(unanswered, o.Now)
 	// An incident whose cause came late is over as it opens, and must first count all its claims.
 	if state := o.state(i, orphaned, unanswered); state != v1alpha1.StateOngoing && caughtUp && o.Now.Sub(i.openedAt) >= gather {
@@ -191,7 +188,7 @@ func (t *Tracker) end(o *outage, i *incident, state v1alpha1.State, unanswered m
 		next.record.Status.Finding = each.record.Status.Finding
 		for key, e := range left {
 			each.tally(e, -1)
-			next.add(key, e)
+			next.put(key, e)
 		}
 	}
 }

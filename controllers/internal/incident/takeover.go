@@ -59,8 +59,8 @@ func (t *Tracker) resume(p *pool, i *incident) {
 	case known != nil:
 		// It was opened while the records could not be listed.
 		for key, e := range known.ledger.Entries {
-			if !i.counts(key) {
-				i.add(key, e)
+			if _, counted := i.ledger.Entries[key]; !counted {
+				i.put(key, e)
 			}
 		}
 		if status, theirs := &i.record.Status, known.record.Status; i.ledger.Page == nil {

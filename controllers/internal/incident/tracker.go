@@ -161,7 +161,7 @@ func (t *Tracker) Failed(ctx context.Context, failure Failure) Record {
 	}
 	// The record shows the failures at hand, and not those of yesterday or from before a fix.
 	lastSeen, changed := i.record.Status.LastSeen, p.ChangedAt.After(i.ledger.FindingAt) && !failure.Launched.Before(p.ChangedAt)
-	if lastSeen.IsZero() || (failure.Evidence != nil && !i.counts(key) && (changed || failure.Launched.Sub(lastSeen.Time) > retention.Lately)) {
+	if _, counted := i.ledger.Entries[key]; lastSeen.IsZero() || (failure.Evidence != nil && !counted && (changed || failure.Launched.Sub(lastSeen.Time) > retention.Lately)) {
 		i.startFrom(failure, baseline)
 	}
 	if i.count(failure) {

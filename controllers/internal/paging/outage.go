@@ -75,13 +75,9 @@ type Outage struct {
 	Now       time.Time
 }
 
-// only is the outage as some of its claims show it. Most often that is all or none, which needs no copy.
+// only is the outage as some of its claims show it.
 func (o Outage) only(keep func(*Claim) bool) Outage {
-	if !slices.ContainsFunc(o.Claims, keep) {
-		o.Claims = nil
-	} else if drop := func(c *Claim) bool { return !keep(c) }; slices.ContainsFunc(o.Claims, drop) {
-		o.Claims = slices.DeleteFunc(slices.Clone(o.Claims), drop)
-	}
+	o.Claims = slices.DeleteFunc(slices.Clone(o.Claims), func(c *Claim) bool { return !keep(c) })
 	return o
 }
 
@@ -140,11 +136,13 @@ func (o Outage) Replaced(c *Claim) bool {
 	})
 }
 
-// Unanswered are the claims since whose failure no node has joined in their pool, their zone or their instance type.
-// One may be listed more than once.
-func (o Outage) Unanswered() (open []*Claim) {
+// Unanswered has the IDs of the claims since whose failure no node has joined in their pool, their zone or their instance type.
+func (o Outage) Unanswered() map[string]bool {
+	open := map[string]bool{}
 	for _, scope := range o.byScope() {
-		open = append(open, o.unanswered(scope)...)
+		for _, c := range o.unanswered(scope) {
+			open[c.ID] = true
+		}
 	}
 	return open
 }
@@ -217,9 +215,8 @@ func (o Outage) Confined() (in Location) {
 	meanwhile := slices.DeleteFunc(slices.Clone(o.Joins), func(j Join) bool {
 		return !j.passed(last).After(first.Launched) || j.passed(last).After(last.FirstSeen)
 	})
-	for _, scope := range first.parts() {
-		if len(meanwhile) > 0 && !slices.ContainsFunc(o.Claims, func(c *Claim) bool { return !scope.Contains(c.Location) }) &&
-			!slices.ContainsFunc(meanwhile, func(j Join) bool { return scope.Contains(j.Location) }) {
+	for _, scope := range sharedBy(Locations(o.Claims)).parts() {
+		if len(meanwhile) > 0 && !slices.ContainsFunc(meanwhile, func(j Join) bool { return scope.Contains(j.Location) }) {
 			in = in.or(scope)
 		}
 	}

@@ -95,8 +95,7 @@ func (o Outage) Again(p *Page, acknowledged time.Time) ([]*Claim, Why) {
 	due := current.only(func(c *Claim) bool {
 		return !slices.ContainsFunc(append(c.parts(), Location{}), func(part Location) bool { return !worked.has(part) || worked[part].first.After(c.Launched) })
 	}).unheard()
-	slices.SortFunc(due, ByLaunch)
-	return due, CameBack
+	return slices.SortedFunc(slices.Values(due), ByLaunch), CameBack
 }
 
 // coverage tells whether a claim's failure is no news to whoever got the page.
