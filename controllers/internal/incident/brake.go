@@ -102,15 +102,3 @@ func (t *Tracker) SetBrake(owner v1alpha1.Owner, brake v1alpha1.Brake) {
 func (i *incident) braked() bool {
 	return i.record.Status.Brake != nil && i.record.Status.Brake.ReleasedAt == nil
 }
-
-// unbrakedAt is when the brake was released, now if it is on, and zero if there was none.
-func (i *incident) unbrakedAt(now time.Time) time.Time {
-	switch brake := i.record.Status.Brake; {
-	case brake == nil:
-		return time.Time{}
-	case brake.ReleasedAt == nil:
-		return now
-	default:
-		return brake.ReleasedAt.Time
-	}
-}

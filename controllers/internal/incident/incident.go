@@ -20,6 +20,7 @@ import (
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/subject"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/times"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/verdict"
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/internal/clip"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/apis/v1alpha1"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/diagnose"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/evidence"
@@ -29,6 +30,7 @@ const (
 	maxLatestClaims  = 10
 	maxEvidenceBytes = 48 << 10
 	maxLocations     = 16
+	maxTypesShown    = 80
 )
 
 // incident is one Diagnosis as it should be.
@@ -225,7 +227,9 @@ func zonesAndTypes(locations []paging.Location) (zones, instanceTypes []string) 
 	inOrder := func(name func(paging.Location) string) []string {
 		names := map[string]bool{}
 		for _, l := range locations {
-			names[name(l)] = true
+			for each := range strings.SplitSeq(name(l), ",") {
+				names[each] = true
+			}
 		}
 		delete(names, "")
 		return slices.Sorted(maps.Keys(names))[:min(len(names), maxLocations)]
@@ -242,7 +246,7 @@ func (i *incident) changed(failed v1alpha1.Build) string {
 		found = append(found, "only zone "+i.confined.Zone+" fails, while others join")
 	}
 	if i.confined.InstanceType != "" {
-		found = append(found, "only instance type "+i.confined.InstanceType+" fails, while others join")
+		found = append(found, "only instance type "+clip.End(i.confined.InstanceType, maxTypesShown)+" fails, while others join")
 	}
 	return strings.Join(found, "; ")
 }

@@ -85,7 +85,10 @@ func (p *pool) pruneJoins() {
 // join takes in a claim of the same owner that got its node. It reports whether that is news.
 func (i *incident) join(claim Claim, ready time.Time) (news bool) {
 	at, status := claim.Registered, &i.record.Status
-	i.compareWith(builds.Seen{Build: claim.Traits.Build, At: ready})
+	// The first failure is compared with the last node that was ready before it.
+	if ready.After(i.ledger.BaselineAt) && !ready.After(i.record.Spec.OpenedAt.Time) {
+		status.LastJoined, i.ledger.BaselineAt = new(claim.Traits.Build), ready
+	}
 	if i.ledger.Registered || at.IsZero() {
 		at = ready
 	}
@@ -103,11 +106,4 @@ func (i *incident) join(claim Claim, ready time.Time) (news bool) {
 	status.JoinedAgain = &v1alpha1.JoinedClaim{Claim: claim.Name, At: *seconds(at)}
 	i.ledger.Owed = append(i.ledger.Owed, joinedAgainEvent)
 	return true
-}
-
-// compareWith offers a claim that joined as the one to compare the first failure with.
-func (i *incident) compareWith(joined builds.Seen) {
-	if joined.At.After(i.ledger.BaselineAt) && !joined.At.After(i.record.Spec.OpenedAt.Time) {
-		i.record.Status.LastJoined, i.ledger.BaselineAt = &joined.Build, joined.At
-	}
 }

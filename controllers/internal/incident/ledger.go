@@ -129,7 +129,7 @@ func (e entry) failing(now time.Time) bool {
 
 func (e entry) claim(key string, reason v1alpha1.Reason, now time.Time) *paging.Claim {
 	c := &paging.Claim{
-		ID: key, Reason: reason, Kind: e.Kind, Location: e.Location, Pin: e.Pin, HasMachine: e.Wasted > 0, Registered: e.Registered, Gone: !e.failing(now), WasReplaced: e.Replaced,
+		ID: key, Reason: reason, Kind: e.Kind, Location: e.Or(e.Pin), Pin: e.Pin, HasMachine: e.Wasted > 0, Registered: e.Registered, Gone: !e.failing(now), WasReplaced: e.Replaced,
 		Launched: time.Unix(e.Created+e.Launched, 0), LateAt: time.Unix(e.Created+e.LateAt, 0), LastsAt: time.Unix(e.Created+e.LastsAt, 0),
 		FirstSeen: time.Unix(e.First, 0), LastSeen: time.Unix(e.Last, 0),
 	}

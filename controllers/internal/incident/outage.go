@@ -1,6 +1,7 @@
 package incident
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strconv"
@@ -142,7 +143,10 @@ func (o *outage) state(i *incident, orphaned bool, unanswered map[string]bool) v
 	var lastSeen, released time.Time
 	failing, open := false, false
 	for _, each := range together {
-		lastSeen, released = times.Later(lastSeen, each.record.Status.LastSeen.Time), times.Later(released, each.unbrakedAt(o.Now))
+		lastSeen = times.Later(lastSeen, each.record.Status.LastSeen.Time)
+		if brake := each.record.Status.Brake; brake != nil {
+			released = times.Later(released, cmp.Or(brake.ReleasedAt, seconds(o.Now)).Time)
+		}
 		for key, e := range each.ledger.Entries {
 			failing, open = failing || e.failing(o.Now), open || unanswered[key]
 		}
@@ -176,7 +180,7 @@ func (t *Tracker) end(o *outage, i *incident, state v1alpha1.State, unanswered m
 	for _, each := range o.incidents {
 		left := maps.Clone(each.ledger.Entries)
 		maps.DeleteFunc(left, func(key string, e entry) bool {
-			return state != v1alpha1.StateResolved || !unanswered[key] || slices.Contains(covered, e.Location)
+			return state != v1alpha1.StateResolved || !unanswered[key] || slices.Contains(covered, e.Or(e.Pin))
 		})
 		if each != o.paged && len(left) > 0 && len(left) == len(each.ledger.Entries) {
 			continue

@@ -12,18 +12,14 @@ func (o Outage) Fixed(p *Page) bool {
 	if len(joined) == 0 || o.retrying() {
 		return false
 	}
-	joinedSince := func(c *Claim, in Location) bool {
-		return !slices.ContainsFunc(in.parts(), func(part Location) bool {
-			return !slices.ContainsFunc(o.Joins, func(j Join) bool { return j.Ready.After(c.LateAt) && part.Contains(j.Location) })
-		})
-	}
+	joinedSince := func(c *Claim, in Location) bool { return in == Location{} || o.workedBetween(in, c.LateAt, o.Now) }
 	// Once a node has joined where a claim failed, only later failures elsewhere can show that a part of the pool is still down.
 	left := o.only(func(c *Claim) bool {
-		return c.Reason != "" && c.or(c.Pin) != Location{} && slices.Contains(p.Locations, c.Location) && !c.Launched.After(p.Last)
+		return c.Reason != "" && c.Location != Location{} && slices.Contains(p.Locations, c.Location) && !c.Launched.After(p.Last)
 	}).Claims
 	like, from := joined.hasOneOfEach(p.Locations...), p.Since
 	for _, c := range slices.Backward(left) {
-		if from = c.Launched; joinedSince(c, c.or(c.Pin)) {
+		if from = c.Launched; joinedSince(c, c.Location) {
 			like, left = true, slices.DeleteFunc(slices.Clone(left), func(other *Claim) bool { return other.Launched.Sub(from) <= sameBurst })
 			break
 		}

@@ -5,32 +5,42 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/times"
 )
 
-// Location is where a claim runs, with a field empty when it is not known.
-// As a scope it is a zone, an instance type or, when both are empty, the whole pool. A scope's field may list several, as AnyOf does.
+// Location is where a claim runs, with a field empty when it is not known. For a claim with no machine, a field may list all that it allows.
+// As a scope it is a zone, an instance type or, when both are empty, the whole pool.
 type Location struct {
 	Zone         string `json:"z,omitempty"`
 	InstanceType string `json:"y,omitempty"`
 }
 
-// AnyOf is the scope's field that allows these zones, or these instance types. A label's value has no comma.
+// AnyOf is the field that lists these zones, or these instance types. A label's value has no comma.
 func AnyOf(names []string) string { return strings.Join(slices.Sorted(slices.Values(names)), ",") }
 
-// Contains reports whether a location is within this scope.
+// Contains reports whether a location is within this scope. For a list, one of its names is enough.
 func (l Location) Contains(other Location) bool {
 	return allows(l.Zone, other.Zone) && allows(l.InstanceType, other.InstanceType)
 }
 
-func allows(names, name string) bool {
-	return names == "" || names == name || strings.Contains(names, ",") && slices.Contains(strings.Split(names, ","), name)
+func allows(scope, names string) bool {
+	for name := range strings.SplitSeq(names, ",") {
+		for allowed := range strings.SplitSeq(scope, ",") {
+			if allowed == name || allowed == "" {
+				return true
+			}
+		}
+	}
+	return false
 }
 
-// or fills in from another location what this one does not know.
-func (l Location) or(other Location) Location {
+// Or fills in from another location what this one does not know.
+func (l Location) Or(other Location) Location {
 	return Location{cmp.Or(l.Zone, other.Zone), cmp.Or(l.InstanceType, other.InstanceType)}
+}
+
+// open reports whether no one zone and no one instance type is known.
+func (l Location) open() bool {
+	return !slices.ContainsFunc(l.parts(), func(part Location) bool { return !strings.Contains(part.Zone+part.InstanceType, ",") })
 }
 
 // parts are a location's zone and its instance type as scopes, where they are known.
@@ -40,15 +50,9 @@ func (l Location) parts() []Location {
 
 // sharedBy is the zone and the instance type that all the locations have, as far as there is one.
 func sharedBy(locations []Location) (shared Location) {
-	for i, l := range locations {
-		if i == 0 {
-			shared = l
-		}
-		if l.Zone != shared.Zone {
-			shared.Zone = ""
-		}
-		if l.InstanceType != shared.InstanceType {
-			shared.InstanceType = ""
+	for _, part := range cmp.Or(locations...).parts() {
+		if !slices.ContainsFunc(locations, func(l Location) bool { return !part.Contains(l) }) {
+			shared = shared.Or(part)
 		}
 	}
 	return shared
@@ -62,38 +66,37 @@ func Locations(claims []*Claim) (locations []Location) {
 	return locations
 }
 
-// scopes holds when the first and the last node became ready in each scope that had one, and the earliest launch of one.
-type scopes map[Location]struct{ first, last, launched time.Time }
+// nodes are joins whose node is ready.
+type nodes []Join
 
-func (s scopes) has(scope Location) bool { return !s[scope].last.IsZero() }
+func (n nodes) has(scope Location) bool {
+	return slices.ContainsFunc(n, func(j Join) bool { return scope.Contains(j.Location) })
+}
 
 // hadBy goes by the launch.
-func (s scopes) hadBy(scope Location, at time.Time) bool {
-	return s.has(scope) && !s[scope].launched.After(at)
+func (n nodes) hadBy(scope Location, at time.Time) bool {
+	return slices.ContainsFunc(n, func(j Join) bool { return !j.Launched.After(at) && scope.Contains(j.Location) })
 }
 
 // hasOneOfEach reports whether it has one of the locations' zones and one of their instance types. One that is not known matches any.
-func (s scopes) hasOneOfEach(locations ...Location) bool {
-	return slices.ContainsFunc(locations, func(l Location) bool { return s.has(Location{Zone: l.Zone}) }) &&
-		slices.ContainsFunc(locations, func(l Location) bool { return s.has(Location{InstanceType: l.InstanceType}) })
+func (n nodes) hasOneOfEach(locations ...Location) bool {
+	return slices.ContainsFunc(locations, func(l Location) bool { return n.has(Location{Zone: l.Zone}) }) &&
+		slices.ContainsFunc(locations, func(l Location) bool { return n.has(Location{InstanceType: l.InstanceType}) })
 }
 
-// joined are the scopes of the ready nodes that count.
-func (o Outage) joined(counts func(Join) bool) scopes {
-	found := scopes{}
-	for _, j := range o.Joins {
-		for _, scope := range append(j.parts(), Location{}) {
-			if span := found[scope]; !j.Ready.IsZero() && counts(j) {
-				span.first, span.last = times.Earlier(cmp.Or(span.first, j.Ready), j.Ready), times.Later(span.last, j.Ready)
-				span.launched = times.Earlier(cmp.Or(span.launched, j.Launched), j.Launched)
-				found[scope] = span
-			}
-		}
-	}
-	return found
+// joined are the ready nodes that count.
+func (o Outage) joined(counts func(Join) bool) nodes {
+	return slices.DeleteFunc(slices.Clone(o.Joins), func(j Join) bool { return j.Ready.IsZero() || !counts(j) })
 }
 
 // joinedBetween goes by the launch.
-func (o Outage) joinedBetween(from, to time.Time) scopes {
+func (o Outage) joinedBetween(from, to time.Time) nodes {
 	return o.joined(func(j Join) bool { return !j.Launched.Before(from) && !j.Launched.After(to) })
+}
+
+// workedBetween reports whether a node became ready in a location's zone, and one of its instance type, after one time and by another.
+func (o Outage) workedBetween(in Location, after, by time.Time) bool {
+	return !slices.ContainsFunc([]Location{{Zone: in.Zone}, {InstanceType: in.InstanceType}}, func(part Location) bool {
+		return !slices.ContainsFunc(o.Joins, func(j Join) bool { return j.Ready.After(after) && !j.Ready.After(by) && part.Contains(j.Location) })
+	})
 }

@@ -82,11 +82,10 @@ func (o Outage) only(keep func(*Claim) bool) Outage {
 }
 
 // byScope splits an outage into that of the whole pool, and of each zone and instance type that has a claim.
-// A claim that has none yet counts for all that it could have had, together.
 func (o Outage) byScope() map[Location]Outage {
 	claims := map[Location][]*Claim{}
 	for _, c := range o.Claims {
-		for _, scope := range c.or(c.Pin).parts() {
+		for _, scope := range c.parts() {
 			claims[scope] = append(claims[scope], c)
 		}
 	}
@@ -204,7 +203,9 @@ func lastSeen(claims []*Claim) (last time.Time) {
 }
 
 // ByLaunch orders claims as an Outage has them.
-func ByLaunch(a, b *Claim) int { return cmp.Or(a.Launched.Compare(b.Launched), cmp.Compare(a.ID, b.ID)) }
+func ByLaunch(a, b *Claim) int {
+	return cmp.Or(a.Launched.Compare(b.Launched), cmp.Compare(a.ID, b.ID))
+}
 
 // Confined is the one zone and the one instance type in which claims kept failing and none joined, while they joined elsewhere.
 func (o Outage) Confined() (in Location) {
@@ -217,7 +218,7 @@ func (o Outage) Confined() (in Location) {
 	})
 	for _, scope := range sharedBy(Locations(o.Claims)).parts() {
 		if len(meanwhile) > 0 && !slices.ContainsFunc(meanwhile, func(j Join) bool { return scope.Contains(j.Location) }) {
-			in = in.or(scope)
+			in = in.Or(scope)
 		}
 	}
 	return in

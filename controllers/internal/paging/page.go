@@ -91,10 +91,7 @@ func (o Outage) Again(p *Page, acknowledged time.Time) ([]*Claim, Why) {
 		return nil, Began
 	}
 	// With no alert firing, a pool that works again and then stops would go unheard.
-	worked := o.joined(func(j Join) bool { return j.Ready.After(acknowledged) })
-	due := current.only(func(c *Claim) bool {
-		return !slices.ContainsFunc(append(c.parts(), Location{}), func(part Location) bool { return !worked.has(part) || worked[part].first.After(c.Launched) })
-	}).unheard()
+	due := current.only(func(c *Claim) bool { return o.workedBetween(c.Location, acknowledged, c.Launched) }).unheard()
 	return slices.SortedFunc(slices.Values(due), ByLaunch), CameBack
 }
 
@@ -117,8 +114,8 @@ func (o Outage) coverage(p *Page, acknowledged time.Time) func(*Claim) bool {
 		switch {
 		case p.Scattered || slices.Contains(p.Locations, c.Location):
 			return true
-		case c.Location == Location{}:
-			return acknowledged.IsZero() || noneWorked(c)
+		case c.open():
+			return acknowledged.IsZero() || noneWorked(c) || slices.ContainsFunc(c.parts(), down)
 		case len(working) == 0:
 			return inHand.Contains(c.Location)
 		case noneWorked(c) && inHand.Contains(c.Location), allWereDown(c):

@@ -35,10 +35,12 @@ func (o Outage) Stalled(p *Page, after time.Time) []*Claim {
 	}
 	locations := Locations(failed)
 	// A pool has many instance types, so one that has not failed shows that it works only if all failures are of one other.
-	for scope := range o.joined(func(j Join) bool { return j.Ready.After(p.Since) }) {
-		if !slices.ContainsFunc(locations, scope.Contains) && ((scope.Zone != "" && failed[0].Zone != "") || (scope.InstanceType != "" && sharedBy(locations).InstanceType != "")) {
-			return nil
-		}
+	oneType := sharedBy(locations).InstanceType != ""
+	spared := func(part Location) bool {
+		return ((part.Zone != "" && failed[0].Zone != "") || (part.InstanceType != "" && oneType)) && !slices.ContainsFunc(locations, part.Contains)
+	}
+	if slices.ContainsFunc(o.Joins, func(j Join) bool { return j.Ready.After(p.Since) && slices.ContainsFunc(j.parts(), spared) }) {
+		return nil
 	}
 	return failed
 }

@@ -60,7 +60,9 @@ var table = []row{
 
 // inTable are the failures that meet a row. With noJoins, a row that asks for a share is met only where no node joins.
 func (o Outage) inTable(noJoins bool) (due []*Claim) {
-	recent := o.only(func(c *Claim) bool { return o.Now.Sub(c.LastSeen) <= window+o.Policy.After && !o.Policy.Mutes(c.Reason) })
+	recent := o.only(func(c *Claim) bool {
+		return o.Now.Sub(c.LastSeen) <= window+o.Policy.After && !o.Policy.Mutes(c.Reason)
+	})
 	for location, scope := range recent.byScope() {
 		for _, r := range table {
 			if r.perLocation == (location == Location{}) {

@@ -59,3 +59,37 @@ func TestMissesWhoseReplacementsJoinWhereTheyMayPageNobody(t *testing.T) {
 		})
 	}
 }
+
+// Other pods' nodes keep joining, which is no news of the shortage. That another family sells out is.
+func TestAnAcknowledgedShortagePagesAgainOnlyForAnother(t *testing.T) {
+	for name, required := range shortages {
+		variant(t, name, func(r *rig) {
+			d := &demand{rig: r}
+			defer d.Wait()
+			d.steadily(at("zone-0", "cpu"), 0, 4*time.Hour, 100*time.Second)
+			d.soldOut(required, 10*time.Minute, 4*time.Hour)
+			d.soldOut(oneOf(corev1.LabelInstanceTypeStable, "arm", "arm-large"), 3*time.Hour, 4*time.Hour)
+			r.until(40 * time.Minute)
+			acknowledgeAll(r, "alice")
+			r.wait(time.Minute)
+			wantAlertUntil(r, false, 3*time.Hour)
+			r.until(3*time.Hour + 26*time.Minute)
+			wantAlertUntil(r, true, 4*time.Hour)
+			r.wantPages(2, 2, 36*time.Minute)
+		})
+	}
+}
+
+// Karpenter leaves the types that have just been sold out off the next claim's list, and a larger pod fits fewer.
+func TestAShortageWhoseListOfTypesChangesPagesOnce(t *testing.T) {
+	simulate(t, defaults, func(r *rig) {
+		d := &demand{rig: r}
+		d.steadily(at("zone-0", "cpu"), 0, 4*time.Hour, 100*time.Second)
+		d.soldOut(oneOf(corev1.LabelInstanceTypeStable, "gpu-1", "gpu-2", "gpu-4"), 10*time.Minute, 4*time.Hour)
+		d.soldOut(oneOf(corev1.LabelInstanceTypeStable, "gpu-2", "gpu-4"), time.Hour, 4*time.Hour)
+		d.soldOut(oneOf(corev1.LabelInstanceTypeStable, "gpu-4"), 2*time.Hour, 4*time.Hour)
+		d.soldOut(oneOf(corev1.LabelInstanceTypeStable, "gpu-4", "gpu-8"), 3*time.Hour, 4*time.Hour)
+		d.Wait()
+		r.wantPages(1, 1, 36*time.Minute)
+	})
+}
