@@ -2,6 +2,7 @@
 package builds
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/times"
@@ -22,6 +23,17 @@ type Newest struct {
 	ByType map[string]Seen `json:"builds,omitempty"`
 	// ChangedAt is the launch of the first claim that was made from the present build.
 	ChangedAt time.Time `json:"changedAt,omitzero"`
+	// Requirements is a digest of the pool's, which no claim's build shows. RequirementsAt is when a change to them was last noticed.
+	Requirements   string    `json:"requirements,omitempty"`
+	RequirementsAt time.Time `json:"requirementsAt,omitzero"`
+}
+
+// NoteRequirements takes in the digest of the pool's requirements, as it is now. One that is not known is empty.
+func (n *Newest) NoteRequirements(digest string, now time.Time) {
+	if digest != "" && n.Requirements != "" && digest != n.Requirements {
+		n.RequirementsAt = now
+	}
+	n.Requirements = cmp.Or(digest, n.Requirements)
 }
 
 // Note takes in a claim, at the time of its launch.
@@ -54,6 +66,7 @@ func (n *Newest) Merge(stored Newest) {
 		n.keep(instanceType, last)
 	}
 	n.ChangedAt = times.Later(n.ChangedAt, stored.ChangedAt)
+	n.Requirements, n.RequirementsAt = cmp.Or(n.Requirements, stored.Requirements), times.Later(n.RequirementsAt, stored.RequirementsAt)
 }
 
 func (n *Newest) keep(instanceType string, is Seen) {

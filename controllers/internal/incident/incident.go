@@ -57,6 +57,10 @@ func (t *Tracker) open(owner v1alpha1.Owner, reason v1alpha1.Reason, at time.Tim
 		Status:     v1alpha1.DiagnosisStatus{State: v1alpha1.StateOngoing, FirstSeen: *seconds(at)},
 	}}
 	p := t.pool(owner)
+	if len(p.ongoing) == 0 {
+		// They were not followed meanwhile, and a change that came before the failures is no fix.
+		p.Requirements = ""
+	}
 	p.ongoing, t.incidents[i.key()] = append(p.ongoing, i), i
 	t.review(i, 0)
 	return i

@@ -49,7 +49,7 @@ type outage struct {
 
 // outage gathers that of an owner. The claims of a drift loop all join, so a loop is an outage of its own.
 func (p *pool) outage(owner v1alpha1.Owner, driftLoop bool) *outage {
-	o := &outage{Outage: paging.Outage{ChangedAt: p.ChangedAt, Now: time.Now()}}
+	o := &outage{Outage: paging.Outage{ChangedAt: p.ChangedAt, RequirementsAt: p.RequirementsAt, Now: time.Now()}}
 	if p.settings != nil {
 		o.Policy = p.settings.Paging
 	}
@@ -99,6 +99,7 @@ func (t *Tracker) advance(i *incident, settings *subject.Pool) {
 	p := t.pool(owner)
 	if settings != nil {
 		p.settings = settings
+		p.NoteRequirements(settings.Requirements, time.Now())
 	}
 	p.pruneJoins()
 	o, orphaned := p.outage(owner, i.isDriftLoop()), p.orphans(owner)

@@ -118,7 +118,10 @@ func (s *Source) Pool(ctx context.Context, owner v1alpha1.Owner) (subject.Pool, 
 	}
 	// A bad annotation is reported on the pool, once, and not for each claim.
 	settings, _ := s.With(pool.Annotations)
-	return subject.Pool{Gone: !pool.DeletionTimestamp.IsZero(), UID: pool.UID, Usual: s.JoinTimes.Usual(ctx, owner.Name), Settings: settings}, nil
+	return subject.Pool{
+		Gone: !pool.DeletionTimestamp.IsZero(), UID: pool.UID, Usual: s.JoinTimes.Usual(ctx, owner.Name), Settings: settings,
+		Requirements: digest(pool.Spec.Template.Spec.Requirements),
+	}, nil
 }
 
 // PoolDeleted reports whether a NodePool is known not to exist.

@@ -12,6 +12,10 @@ func (o Outage) Fixed(p *Page) bool {
 	if len(joined) == 0 || o.retrying() {
 		return false
 	}
+	// Where a zone or type was taken out, or another added in its place, no node like the failed ones may ever join.
+	if o.RequirementsAt.After(p.Last) && o.Latest().Ready.After(o.RequirementsAt) {
+		return true
+	}
 	joinedSince := func(c *Claim, in Location) bool { return in == Location{} || o.workedBetween(in, c.LateAt, o.Now) }
 	// Once a node has joined where a claim failed, only later failures elsewhere can show that a part of the pool is still down.
 	left := o.only(func(c *Claim) bool {

@@ -73,11 +73,6 @@ func (n nodes) has(scope Location) bool {
 	return slices.ContainsFunc(n, func(j Join) bool { return scope.Contains(j.Location) })
 }
 
-// hadBy goes by the launch.
-func (n nodes) hadBy(scope Location, at time.Time) bool {
-	return slices.ContainsFunc(n, func(j Join) bool { return !j.Launched.After(at) && scope.Contains(j.Location) })
-}
-
 // hasOneOfEach reports whether it has one of the locations' zones and one of their instance types. One that is not known matches any.
 func (n nodes) hasOneOfEach(locations ...Location) bool {
 	return slices.ContainsFunc(locations, func(l Location) bool { return n.has(Location{Zone: l.Zone}) }) &&

@@ -69,10 +69,10 @@ type Outage struct {
 	// Claims are in order of launch. Its parts share them, so none may be changed.
 	Claims []*Claim
 	Joins  []Join
-	// ChangedAt is the launch of the first claim that was made from the pool's present build.
-	ChangedAt time.Time
-	Policy    Policy
-	Now       time.Time
+	// ChangedAt is the launch of the first claim that was made from the pool's present build, and RequirementsAt when its requirements changed.
+	ChangedAt, RequirementsAt time.Time
+	Policy                    Policy
+	Now                       time.Time
 }
 
 // only is the outage as some of its claims show it.

@@ -106,9 +106,8 @@ func (o Outage) coverage(p *Page, acknowledged time.Time) func(*Claim) bool {
 		inHand = sharedBy(append(Locations(seen), shared))
 	}
 	// A claim's verdict may come after the pool has healed, so it is no news either if it was none at its launch.
-	noneWorked := func(c *Claim) bool { return !working.hadBy(Location{}, c.Launched.Add(sameBurst)) }
-	allWereDown := func(c *Claim) bool {
-		return !slices.ContainsFunc(c.parts(), func(part Location) bool { return working.hadBy(part, c.Launched) || !paged(part) })
+	noneWorked := func(c *Claim) bool {
+		return !slices.ContainsFunc(working, func(j Join) bool { return j.Launched.Sub(c.Launched) <= sameBurst })
 	}
 	return func(c *Claim) bool {
 		switch {
@@ -118,7 +117,7 @@ func (o Outage) coverage(p *Page, acknowledged time.Time) func(*Claim) bool {
 			return acknowledged.IsZero() || noneWorked(c) || slices.ContainsFunc(c.parts(), down)
 		case len(working) == 0:
 			return inHand.Contains(c.Location)
-		case noneWorked(c) && inHand.Contains(c.Location), allWereDown(c):
+		case noneWorked(c) && inHand.Contains(c.Location), paged(Location{Zone: c.Zone}) && paged(Location{InstanceType: c.InstanceType}):
 			return true
 		case slices.ContainsFunc(shared.parts(), down):
 			// One zone or type explains all failures so far.

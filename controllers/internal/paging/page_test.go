@@ -36,17 +36,16 @@ func TestAnOutageSpreadsOnlyToWhatWasLaunchedWhileNodesJoined(t *testing.T) {
 	}
 }
 
-// The pool heals seconds after a claim's launch. The page has that claim's zone and its type, though not together.
-func TestTheLastFailureBeforeAPoolHealsIsNoSpread(t *testing.T) {
-	for after, spread := range map[time.Duration]bool{5 * time.Second: false, -5 * time.Second: true} {
+// A node joins that was launched just before or after a claim. The page has that claim's zone and its type, though not together.
+func TestAFailureInAZoneAndOfATypeThatWerePagedForIsNoSpread(t *testing.T) {
+	for _, after := range []time.Duration{5 * time.Second, -5 * time.Second} {
 		first, last := failing(2, Permanent, 0, 3), failing(1, Permanent, 30, 34)
 		first[0].Location, first[1].Location, last[0].Location = Location{"a", "small"}, Location{"b", "large"}, Location{"a", "large"}
 		before := outageAt(3, nil, first)
 		page := before.NewPage(before.Due(), Page{})
 		healed := Join{Location: last[0].Location, Launched: minute(30).Add(after), Registered: minute(32), Ready: minute(32)}
-		due, why := outageAt(34, []Join{healed}, first, last).Again(&page, time.Time{})
-		if got := len(due) > 0 && why == Spread; got != spread {
-			t.Errorf("with a node launched %v after it, it has spread: %v, want %v", after, got, spread)
+		if due, why := outageAt(34, []Join{healed}, first, last).Again(&page, time.Time{}); len(due) > 0 {
+			t.Errorf("with a node launched %v after it, it pages again: %s", after, why)
 		}
 	}
 }

@@ -93,3 +93,25 @@ func TestAShortageWhoseListOfTypesChangesPagesOnce(t *testing.T) {
 		r.wantPages(1, 1, 36*time.Minute)
 	})
 }
+
+// Only a change to the requirements that comes after the failures is a fix, also if no leader was there to see it.
+func TestAChangeOfRequirementsEndsOnlyTheOutageBeforeIt(t *testing.T) {
+	simulate(t, defaults, func(r *rig) {
+		d := &demand{rig: r}
+		defer d.Wait()
+		d.steadily(at("zone-0", "cpu"), 0, 4*time.Hour, 5*time.Minute)
+		d.want(at("zone-1", "cpu"), 11*time.Minute, 12*time.Minute, failsWith(badFlag))
+		d.want(at("zone-2", "cpu"), 2*time.Hour+time.Minute, 2*time.Hour+2*time.Minute, failsWith(badFlag))
+		r.until(15 * time.Minute)
+		wantAlertUntil(r, true, time.Hour)
+		r.stop()
+		r.nowRequires(corev1.LabelTopologyZone, "zone-0")
+		r.start()
+		r.until(80 * time.Minute)
+		wantAlertUntil(r, false, 2*time.Hour)
+		r.nowRequires(corev1.LabelTopologyZone, "zone-0", "zone-2")
+		r.wait(6 * time.Minute)
+		wantAlertUntil(r, true, 4*time.Hour)
+		r.wantPages(2, 2, 15*time.Minute)
+	})
+}

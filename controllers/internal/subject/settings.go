@@ -37,6 +37,8 @@ type Pool struct {
 	UID  types.UID
 	// Usual is how long its nodes usually take.
 	Usual jointime.Usual
+	// Requirements is a digest of the zones, instance types and such that it allows, or empty.
+	Requirements string
 	Settings
 }
 
