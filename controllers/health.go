@@ -117,5 +117,5 @@ func (a accessCheck) Start(ctx context.Context) error {
 // mayPass is whether an error tells of the cloud's own trouble, and not of the install.
 func mayPass(err error) bool {
 	known, ok := errors.AsType[*cloud.Error](err)
-	return !ok || known.Problem == cloud.Transient || known.Problem == cloud.Throttled
+	return !ok || known.Passing()
 }

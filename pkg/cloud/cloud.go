@@ -48,3 +48,12 @@ type Error struct {
 }
 
 func (e *Error) Error() string { return e.Message }
+
+// Passing reports whether the cloud is in trouble of its own, so that the same request may well succeed a little later.
+func (e *Error) Passing() bool { return e.Problem == Transient || e.Problem == Throttled }
+
+// Retryable reports whether the problem may pass with nobody acting.
+func (e *Error) Retryable() bool { return e.Passing() || e.Problem == Busy || e.Problem == Gone }
+
+// MayHaveRun reports whether a command that ended so may have run all the same.
+func (e *Error) MayHaveRun() bool { return e.PollFailed || e.Problem == Transient || e.Problem == Gone }

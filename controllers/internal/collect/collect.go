@@ -104,7 +104,7 @@ func (c Collection) probe(ctx context.Context, state Result) Result {
 		return c.diagnosed(state.with(found, LogsRead))
 	}
 	problem := asCloudError(err)
-	fallback.CommandSent = MayHaveRun(problem)
+	fallback.CommandSent = problem.MayHaveRun()
 	fallback.TimedOut = ctx.Err() != nil
 	return c.failed(ctx, fallback, problem)
 }

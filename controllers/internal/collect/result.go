@@ -53,11 +53,7 @@ func IsCause(reason v1alpha1.Reason) bool {
 
 // MayHaveRun is whether a probe that ended with err, or with none, may have run its command.
 func MayHaveRun(err error) bool {
-	if err == nil {
-		return true
-	}
-	failed := asCloudError(err)
-	return failed.PollFailed || failed.Problem == cloud.Transient || failed.Problem == cloud.Gone
+	return err == nil || asCloudError(err).MayHaveRun()
 }
 
 func asCloudError(err error) *cloud.Error {

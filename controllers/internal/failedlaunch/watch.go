@@ -102,7 +102,7 @@ func (r *Failures) book(s *subject.Subject, st *streak, instance *evidence.Insta
 
 // refund gives a streak its try back if the command was only held back for now. The next VM gets it.
 func (r *Failures) refund(st *streak, err error) {
-	if refusal, ok := errors.AsType[*cloud.Error](err); ok && refusal.Problem == cloud.Throttled && !refusal.PollFailed {
+	if refusal, ok := errors.AsType[*cloud.Error](err); ok && refusal.Problem == cloud.Throttled && !refusal.MayHaveRun() {
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		st.commands--

@@ -19,8 +19,6 @@ import (
 )
 
 const (
-	// tries bounds the attempts at a step whose trouble may pass.
-	tries = 4
 	// pageLasts outlasts Alertmanager's default group interval, so that a group which has just notified does so again.
 	pageLasts      = 10 * time.Minute
 	kubeletJournal = "journal/kubelet"
@@ -30,22 +28,17 @@ const (
 var passing = []cloud.Problem{cloud.Transient, cloud.Throttled, cloud.Busy}
 
 // patiently calls try again while it fails with one of the problems.
-func patiently(ctx context.Context, problems []cloud.Problem, try func() error) error {
-	for failures := 0; ; failures++ {
-		err := try()
-		refusal, ok := errors.AsType[*cloud.Error](err)
-		if !ok || !slices.Contains(problems, refusal.Problem) {
-			return err
+func patiently(ctx context.Context, problems []cloud.Problem, try func() error) (err error) {
+	if !collect.Patiently(ctx, func() *cloud.Error {
+		err = try()
+		if refusal, ok := errors.AsType[*cloud.Error](err); ok && slices.Contains(problems, refusal.Problem) {
+			return refusal
 		}
-		if failures+1 == tries || refusal.RetryAfter > time.Minute {
-			return fmt.Errorf("%w; this may pass, so ask again later", err)
-		}
-		select {
-		case <-ctx.Done():
-			return err
-		case <-time.After(max(collect.Backoff(failures), refusal.RetryAfter)):
-		}
+		return nil
+	}, nil) {
+		return fmt.Errorf("%w; this may pass, so ask again later", err)
 	}
+	return err
 }
 
 // skipUnsupported tells a way of reading that is switched off, or that the platform lacks, from one that is broken.
@@ -135,7 +128,7 @@ func (r *run) checkReply(context.Context) (string, error) {
 	if r.reply == nil {
 		return "", skipped{errors.New("no command ran")}
 	}
-	r.bundle.Host, r.bundle.Files, r.bundle.Gaps = r.reply.Host, r.reply.Files, r.reply.Gaps
+	r.bundle.Merge(r.reply)
 	if r.reply.Host != nil && r.reply.Host.TextWithheld {
 		return "", errors.New("the machine could not encrypt its reply, so it sent measurements and no logs, and most faults would not be seen; " +
 			"install the openssl package in its image, and check that `openssl version` works")

@@ -117,7 +117,7 @@ func (c *Client) await(ctx context.Context, instanceID string, commandID *string
 		}
 		invocation, err := c.ssm.GetCommandInvocation(call.in(ctx), &ssm.GetCommandInvocationInput{CommandId: commandID, InstanceId: &instanceID})
 		if err != nil {
-			if failures++; !failure.Passing(failure.Of(err)) || failures == mostFailedPolls {
+			if failures++; !failure.Of(err).Passing() || failures == mostFailedPolls {
 				return nil, failure.OfPoll(err)
 			}
 			continue

@@ -106,7 +106,7 @@ func (s *signIn) Retrieve(ctx context.Context) (aws.Credentials, error) {
 		return credentials, nil
 	}
 	if cause, ok := errors.AsType[*cloud.Error](err); ok {
-		if failure.Passing(cause) {
+		if cause.Passing() {
 			return credentials, cause
 		}
 		err = cause

@@ -154,7 +154,7 @@ func (c *Client) await(ctx context.Context, at address, running command) (none a
 		if ended {
 			return none, failed
 		}
-		if failures++; !failure.Passing(failed) || failures == mostFailedPolls {
+		if failures++; !failed.Passing() || failures == mostFailedPolls {
 			return none, failure.OfPoll(failed)
 		}
 		wait = max(wait, failed.RetryAfter, min(time.Duration(failures)*pollInterval(0), steadyPoll))

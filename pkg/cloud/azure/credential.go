@@ -115,7 +115,7 @@ func (s *signIn) GetToken(ctx context.Context, options policy.TokenRequestOption
 		return token, err
 	}
 	cause := call.lastFailure.Load()
-	if cause != nil && failure.Passing(cause) {
+	if cause != nil && cause.Passing() {
 		return token, cause
 	}
 	why := err.Error()

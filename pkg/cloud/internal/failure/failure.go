@@ -53,11 +53,6 @@ func Final(ctx context.Context, err error) error {
 	return known
 }
 
-// Passing is whether the same request may well succeed a little later.
-func Passing(err *cloud.Error) bool {
-	return err.Problem == cloud.Transient || err.Problem == cloud.Throttled
-}
-
 // Pause waits before another try. It returns the context's error if that ends first.
 func Pause(ctx context.Context, wait time.Duration) error {
 	select {
