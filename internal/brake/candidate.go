@@ -37,30 +37,6 @@ type joins struct {
 	// lastJoin is when the newest became ready, and pace how long they take.
 	lastJoin time.Time
 	pace     time.Duration
-	// lately is how long the quicker of the two newest took, or zero. One slow node may be chance.
-	lately time.Duration
-}
-
-func joinsOf(claims []*karpv1.NodeClaim) (j joins) {
-	var newest, second struct {
-		ready time.Time
-		took  time.Duration
-	}
-	for _, claim := range claims {
-		ready := ReadyAt(claim)
-		if ready.IsZero() {
-			continue
-		}
-		took := max(time.Second, ready.Sub(claim.CreationTimestamp.Time))
-		if j.pace = min(took, cmp.Or(j.pace, took)); ready.After(second.ready) {
-			second.ready, second.took = ready, took
-		}
-		if second.ready.After(newest.ready) {
-			newest, second = second, newest
-		}
-	}
-	j.lastJoin, j.lately = newest.ready, min(newest.took, second.took)
-	return j
 }
 
 // candidatesAmong returns them in the order in which Karpenter tries them.
@@ -110,6 +86,11 @@ func (f Fleet) survey(pool *karpv1.NodePool, claims []*karpv1.NodeClaim, within 
 	c := &candidate{NodePool: pool, offer: offerOf(pool), room: resources.Subtract(corev1.ResourceList(pool.Spec.Limits), pool.Status.Resources)}
 	var lastFailed time.Time
 	for _, claim := range claims {
+		made := claim.CreationTimestamp.Time
+		if ready := ReadyAt(claim); !ready.IsZero() {
+			took := max(time.Second, ready.Sub(made))
+			c.pace, c.lastJoin = min(took, cmp.Or(c.pace, took)), later(c.lastJoin, ready)
+		}
 		if !Joining(claim) {
 			continue
 		}
@@ -121,7 +102,7 @@ func (f Fleet) survey(pool *karpv1.NodePool, claims []*karpv1.NodeClaim, within 
 				c.room[name] = left
 			}
 		}
-		if made := claim.CreationTimestamp.Time; Has(claim, v1alpha1.ConditionDiagnosed) || time.Since(made) > within {
+		if Has(claim, v1alpha1.ConditionDiagnosed) || time.Since(made) > within {
 			lastFailed = later(lastFailed, made)
 		}
 	}
@@ -129,14 +110,14 @@ func (f Fleet) survey(pool *karpv1.NodePool, claims []*karpv1.NodeClaim, within 
 		// Its canary has gone, which is a failure unless it joined first.
 		lastFailed = later(lastFailed, tried)
 	}
-	c.joins = watch.remember(pool.UID, joinsOf(claims))
+	c.joins = watch.remember(pool.UID, c.joins)
 	c.pace = cmp.Or(history.Ready, c.pace)
 	unhealthy := Condition(pool.Status.Conditions, karpv1.ConditionTypeNodeRegistrationHealthy)
 	switch {
 	case history.Failing, lastFailed.After(c.lastJoin), unhealthy.IsFalse() && unhealthy.LastTransitionTime.After(c.lastJoin):
 		c.flaw = "is failing too"
-	case max(c.pace, c.lately) > within:
-		c.flaw = fmt.Sprintf("takes %v to give a node", max(c.pace, c.lately).Round(time.Second))
+	case max(c.pace, history.Lately) > within:
+		c.flaw = fmt.Sprintf("takes %v to give a node", max(c.pace, history.Lately).Round(time.Second))
 	}
 	return c
 }

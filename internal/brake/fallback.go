@@ -38,8 +38,8 @@ type Fleet struct {
 type History struct {
 	// Failing means that claims are late or have failed, and that no node has joined since.
 	Failing bool
-	// Ready is how long its nodes usually take, or zero.
-	Ready time.Duration
+	// Ready is how long its nodes usually take, and Lately how long its newest did. Either may be zero.
+	Ready, Lately time.Duration
 }
 
 // Placement says where a pool's waiting pods go while it is braked.

@@ -111,7 +111,7 @@ func (r *reconciler) fleet(ctx context.Context) brake.Fleet {
 	return brake.Fleet{Reader: r.cache, ReadPods: r.Enabled, ControllerNamespace: r.Namespace, History: func(pool *karpv1.NodePool) brake.History {
 		owner := ownerOf(pool.Name, pool.UID)
 		known, _ := r.Source.Pool(ctx, owner) // One that cannot be read has no usual time.
-		return brake.History{Failing: r.Incidents.Summarize(ctx, owner).Failing, Ready: known.Usual.Ready}
+		return brake.History{Failing: r.Incidents.Summarize(ctx, owner).Failing, Ready: known.Usual.Ready, Lately: known.Usual.Lately}
 	}}
 }
 

@@ -46,6 +46,15 @@ func usualWait(waits []wait) time.Duration {
 	return most
 }
 
+// lately is the shorter of the two waits that ended last, or zero if there are not two.
+func lately(waits []wait) time.Duration {
+	if len(waits) < 2 {
+		return 0
+	}
+	newest := slices.SortedFunc(slices.Values(waits), func(a, b wait) int { return cmp.Or(cmp.Compare(b.to(), a.to()), byLength(a, b)) })
+	return time.Duration(min(newest[0].took, newest[1].took)) * time.Second
+}
+
 // withoutFaults leaves out the waits that an outage or a straggler explains.
 func withoutFaults(waits []wait) []wait {
 	all := wavesOf(waits)

@@ -115,7 +115,7 @@ func (h *history) settle() Usual {
 			readying = append(readying, wait{s.launched, s.instanceType, step{s.ready.took, s.ready.diagnosed || s.register.diagnosed}})
 		}
 	}
-	h.usual = &Usual{Register: usualWait(registering), Ready: usualWait(readying)}
+	h.usual = &Usual{Register: usualWait(registering), Ready: usualWait(readying), Lately: lately(readying)}
 	if h.usual.Ready > 0 {
 		h.usual.Ready = max(h.usual.Ready, h.usual.Register)
 	}

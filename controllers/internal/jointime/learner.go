@@ -104,7 +104,7 @@ func (l *Learner) learned() (usual map[string]Usual, changed bool) {
 	defer l.mu.Unlock()
 	usual = map[string]Usual{}
 	for pool, h := range l.pools {
-		if u := h.settle(); u != (Usual{}) {
+		if u := h.settle(); u.Register > 0 || u.Ready > 0 {
 			usual[pool] = u
 		}
 	}

@@ -8,6 +8,8 @@ import "time"
 type Usual struct {
 	// Register is the time until the Node exists, and Ready the time until it can take pods.
 	Register, Ready time.Duration
+	// Lately is how long the quicker of the two newest nodes took to be ready, usual or not. One slow node may be chance.
+	Lately time.Duration
 }
 
 // Late is how long after its launch a machine with no node is clearly later than usual. It is zero if that is not learned.
