@@ -25,7 +25,8 @@ func TestACachedClaimHasTheFewZonesOrTypesThatItAllows(t *testing.T) {
 		{size + ", operator: In, values: [big]}", nil, subject.Traits{InstanceType: "big", Pin: paging.Location{InstanceType: "big"}}},
 		{zone + ", operator: NotIn, values: [a]}, {key: kubernetes.io/os, operator: In, values: [linux]}", nil, subject.Traits{}},
 		{zone + ", operator: In, values: [a]}", launched, subject.Traits{Zone: "a", InstanceType: "small", Pin: paging.Location{Zone: "a"}}},
-		{zone + ", operator: In, values: [a, b]}", launched, subject.Traits{Zone: "a", InstanceType: "small"}},
+		{zone + ", operator: In, values: [b, a]}", launched, subject.Traits{Zone: "a", InstanceType: "small", Pin: paging.Location{Zone: "a,b"}}},
+		{size + ", operator: In, values: [" + strings.Repeat("type, ", shortList+1) + "]}", launched, subject.Traits{Zone: "a", InstanceType: "small"}},
 	} {
 		f := newFixture(t)
 		var claim karpv1.NodeClaim

@@ -120,7 +120,7 @@ func (s *Source) Pool(ctx context.Context, owner v1alpha1.Owner) (subject.Pool, 
 	settings, _ := s.With(pool.Annotations)
 	return subject.Pool{
 		Gone: !pool.DeletionTimestamp.IsZero(), UID: pool.UID, Usual: s.JoinTimes.Usual(ctx, owner.Name), Settings: settings,
-		Requirements: digest(pool.Spec.Template.Spec.Requirements),
+		Requirements: requirementsDigest(&pool),
 	}, nil
 }
 

@@ -60,6 +60,15 @@ func (s *Source) Revisions(ctx context.Context, pool *karpv1.NodePool) brake.Rev
 	return revisions
 }
 
+// requirementsDigest does not depend on their order.
+func requirementsDigest(pool *karpv1.NodePool) string {
+	var lines []string
+	for _, required := range pool.Spec.Template.Spec.Requirements {
+		lines = append(lines, required.Key+" "+string(required.Operator)+" "+paging.AnyOf(required.Values))
+	}
+	return digest(paging.AnyOf(lines))
+}
+
 func digest[T any](value T) string {
 	encoded, _ := json.Marshal(value) // It was decoded from JSON.
 	return fmt.Sprintf("%.4x", sha256.Sum256(encoded))
@@ -95,15 +104,19 @@ func (s *Source) Traits(ctx context.Context, adapted *subject.Subject) subject.T
 	return traits
 }
 
-// shortenedList is the fewest instance types to which a release of Karpenter cuts a claim's list. The pods of such a claim may fit others too.
-const shortenedList = 60
+const (
+	// shortenedList is the fewest instance types to which a release of Karpenter cuts a claim's list. The pods of such a claim may fit others too.
+	shortenedList = 60
+	// shortList is the longest that is kept of a claim which has a machine, since there can be thousands of those.
+	shortList = 10
+)
 
-// pins are the requirements that allow a claim one zone or instance type or, until it has a machine, only some.
+// pins are the requirements that allow a claim only a few zones or instance types.
 // Karpenter merges those of a key before it makes a claim.
 func pins(claim *karpv1.NodeClaim) (found []karpv1.NodeSelectorRequirementWithMinValues) {
 	for _, required := range claim.Spec.Requirements {
 		isPlace := required.Key == corev1.LabelTopologyZone || required.Key == corev1.LabelInstanceTypeStable
-		few := len(required.Values) == 1 || (claim.Status.ProviderID == "" && len(required.Values) < shortenedList)
+		few := len(required.Values) <= shortList || (claim.Status.ProviderID == "" && len(required.Values) < shortenedList)
 		if isPlace && required.Operator == corev1.NodeSelectorOpIn && few {
 			found = append(found, required)
 		}

@@ -77,8 +77,8 @@ func (p *Page) cover(claims []*Claim) {
 // Again finds the claims for which an outage must page once more, and adds the locations of the others to its page.
 // acknowledged is zero unless a person has the outage in hand.
 func (o Outage) Again(p *Page, acknowledged time.Time) ([]*Claim, Why) {
-	if o.ChangedAt.After(p.At) {
-		if due := o.only(func(c *Claim) bool { return !c.Launched.Before(o.ChangedAt) }).due(true); len(due) > 0 {
+	if changed := times.Later(o.ChangedAt, o.RequirementsAt); changed.After(p.At) {
+		if due := o.only(func(c *Claim) bool { return !c.Launched.Before(changed) }).due(true); len(due) > 0 {
 			return due, FixFailed
 		}
 	}
