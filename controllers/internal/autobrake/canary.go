@@ -41,7 +41,7 @@ func (p *pass) tendCanary(ctx context.Context, state brake.State) error {
 		return err
 	}
 	sent, underWay := state.Canaries, false
-	lastName, nextName := p.canaryName(p.pool.Name, state, sent.Sent), p.canaryName(p.pool.Name, state, sent.Sent+1)
+	lastName, nextName := canaryName(p.pool.NodePool, state, sent.Sent), canaryName(p.pool.NodePool, state, sent.Sent+1)
 	failure := "has gone, and did not join"
 	if i := slices.IndexFunc(canaries, func(claim karpv1.NodeClaim) bool { return claim.Name == lastName }); i >= 0 && canaries[i].DeletionTimestamp.IsZero() {
 		switch verdict := brake.Condition(canaries[i].Status.Conditions, v1alpha1.ConditionDiagnosed); {
@@ -88,7 +88,8 @@ func (p *pass) tendCanary(ctx context.Context, state brake.State) error {
 
 // tryPools sends a canary to each untried pool that has opted in, and returns whether another is left to be tried by a pod.
 func (p *pass) tryPools(ctx context.Context, state brake.State) (byPod bool, err error) {
-	state.Canaries.Pinned = false
+	// Brakes that try a pool at the same time give the canary the same name, so that there is only one.
+	state.Canaries, state.ManagedSince = brake.Canaries{}, time.Now().Truncate(10*time.Minute)
 	for _, pool := range p.placement.Untried {
 		if brake.ModeOf(pool) != brake.Automatic {
 			byPod = true
@@ -140,9 +141,9 @@ func brakeID(state brake.State) string { return strconv.FormatInt(max(0, state.S
 
 // canaryName is no longer than a name of Karpenter's may be, since a provider names the machine after it.
 // A brake that loses its State counts from 1 again, and gets another ManagedSince.
-func (p *pass) canaryName(in string, state brake.State, number int) string {
-	sum := sha256.Sum256(fmt.Appendf(nil, "%s/%d/%d", p.pool.UID, state.ManagedSince.Unix(), number))
-	return fmt.Sprintf("%s-canary%.3x", strings.TrimRight(fmt.Sprintf("%.44s", in), ".-"), sum)
+func canaryName(in *karpv1.NodePool, state brake.State, number int) string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%s/%d/%d", in.UID, state.ManagedSince.Unix(), number))
+	return fmt.Sprintf("%s-canary%.3x", strings.TrimRight(fmt.Sprintf("%.44s", in.Name), ".-"), sum)
 }
 
 // createCanary makes, in a pool, the last canary that a State records.
@@ -151,7 +152,7 @@ func (p *pass) createCanary(ctx context.Context, in *karpv1.NodePool, state brak
 	if state.Canaries.Pinned {
 		instanceTypes = p.incidents.InstanceTypes
 	}
-	claim := brake.NewCanary(in, p.canaryName(in.Name, state, state.Canaries.Sent), brakeID(state), 2*p.Source.RegistrationTimeout, instanceTypes)
+	claim := brake.NewCanary(in, canaryName(in, state, state.Canaries.Sent), brakeID(state), 2*p.Source.RegistrationTimeout, instanceTypes)
 	if err := p.cluster.Writer.Create(ctx, claim, append(options, brake.FieldManager)...); err != nil {
 		return fmt.Errorf("creating a canary: %w", err)
 	}

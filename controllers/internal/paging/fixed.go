@@ -60,9 +60,11 @@ func (o Outage) Fixed(p *Page) bool {
 	return changed || (!pinned && (like || (replaced && !slices.ContainsFunc(left, gaveUp))))
 }
 
-// retrying reports whether a claim is on its way in a zone or type that has had no join since its last failure.
+// retrying reports whether a claim is on its way, or soon will be after a miss, in a zone or type that has had no join since its last failure.
 func (o Outage) retrying() bool {
 	return slices.ContainsFunc(slices.Collect(maps.Values(o.byScope())), func(scope Outage) bool {
-		return slices.ContainsFunc(scope.Claims, func(c *Claim) bool { return c.Reason == "" }) && len(o.unanswered(scope)) > 0
+		open := o.unanswered(scope)
+		missed := slices.ContainsFunc(open, func(c *Claim) bool { return c.Kind == Replaceable && o.Now.Sub(c.LastSeen) < runBreaks })
+		return missed || len(open) > 0 && slices.ContainsFunc(scope.Claims, func(c *Claim) bool { return c.Reason == "" })
 	})
 }
