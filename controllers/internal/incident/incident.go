@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -213,12 +212,7 @@ func (i *incident) summarize(o paging.Outage) {
 	}
 	// The ledger may no longer have every claim, and the first release's has no locations.
 	if len(locations) < int(status.Claims) || slices.Contains(locations, paging.Location{}) {
-		for _, zone := range status.Zones {
-			locations = append(locations, paging.Location{Zone: zone})
-		}
-		for _, instanceType := range status.InstanceTypes {
-			locations = append(locations, paging.Location{InstanceType: instanceType})
-		}
+		locations = append(locations, paging.Location{Zone: paging.AnyOf(status.Zones), InstanceType: paging.AnyOf(status.InstanceTypes)})
 	}
 	status.Zones, status.InstanceTypes = zonesAndTypes(locations)
 	o.Claims = slices.SortedFunc(slices.Values(i.claims(o.Now)), paging.ByLaunch)
@@ -228,17 +222,14 @@ func (i *incident) summarize(o paging.Outage) {
 
 // zonesAndTypes lists the first few of each, in order.
 func zonesAndTypes(locations []paging.Location) (zones, instanceTypes []string) {
-	inOrder := func(name func(paging.Location) string) []string {
-		names := map[string]bool{}
-		for _, l := range locations {
-			for each := range strings.SplitSeq(name(l), ",") {
-				names[each] = true
-			}
-		}
-		delete(names, "")
-		return slices.Sorted(maps.Keys(names))[:min(len(names), maxLocations)]
+	for _, l := range locations {
+		zones, instanceTypes = append(zones, l.Zone), append(instanceTypes, l.InstanceType)
 	}
-	return inOrder(func(l paging.Location) string { return l.Zone }), inOrder(func(l paging.Location) string { return l.InstanceType })
+	first := func(lists []string) []string {
+		names := slices.Compact(slices.Sorted(strings.FieldsFuncSeq(strings.Join(lists, ","), func(r rune) bool { return r == ',' })))
+		return names[:min(len(names), maxLocations)]
+	}
+	return first(zones), first(instanceTypes)
 }
 
 func (i *incident) changed(failed v1alpha1.Build) string {
