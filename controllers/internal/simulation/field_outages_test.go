@@ -10,6 +10,7 @@ import (
 
 // A dead zone is acknowledged. Karpenter then tries other instance types there, and the leader changes. It is still one dead zone.
 func TestOtherTypesInAnAcknowledgedDeadZoneAreNoNews(t *testing.T) {
+	skipIfShort(t)
 	simulate(t, defaults, func(r *rig) {
 		const ends = 3 * time.Hour
 		d := &demand{rig: r}
@@ -89,6 +90,7 @@ func TestANetworkPluginThatBreaksZoneAfterZonePagesAgain(t *testing.T) {
 
 // GPUs are sold out, which is acknowledged. Later the pool's ordinary type stops joining, and only an hourly job needs it.
 func TestAnAcknowledgedShortageDoesNotHideAnHourlyJobsFault(t *testing.T) {
+	skipIfShort(t)
 	simulate(t, defaults, func(r *rig) {
 		const ends = 5 * time.Hour
 		d := &demand{rig: r}

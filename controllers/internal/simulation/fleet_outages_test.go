@@ -146,6 +146,7 @@ func TestADeadZoneThatIsTakenOutOfThePoolEnds(t *testing.T) {
 
 // One pod spreads to a zone that is in trouble. Its claims are sold out, fail to launch, or launch and never join, in turn.
 func TestAZoneThatFailsBeforeAndAfterLaunchInTurnPagesOnce(t *testing.T) {
+	skipIfShort(t)
 	simulate(t, defaults, func(r *rig) {
 		const ends = 3 * time.Hour
 		d, tries := &demand{rig: r}, 0
@@ -168,6 +169,7 @@ func TestAZoneThatFailsBeforeAndAfterLaunchInTurnPagesOnce(t *testing.T) {
 
 // GPUs are over their quota, which is acknowledged. Then they are sold out, and then they launch and do not join. The same pods wait throughout.
 func TestAnAcknowledgedQuotaThatTurnsIntoOtherFaultsOfItsTypesIsNoNews(t *testing.T) {
+	skipIfShort(t)
 	simulate(t, defaults, func(r *rig) {
 		const ends = 3 * time.Hour
 		d := &demand{rig: r}
@@ -191,6 +193,7 @@ func TestAnAcknowledgedQuotaThatTurnsIntoOtherFaultsOfItsTypesIsNoNews(t *testin
 
 // Two large types are sold out, which is acknowledged. Then no launch succeeds, and the ordinary pods' lists have those two among forty.
 func TestAnAcknowledgedShortageDoesNotHideLaunchErrorsOfALongerList(t *testing.T) {
+	skipIfShort(t)
 	simulate(t, defaults, func(r *rig) {
 		const spreads, ends = 90 * time.Minute, 3 * time.Hour
 		d := &demand{rig: r}
@@ -238,6 +241,7 @@ func TestASecondSoldOutZoneWithTheSameListOfTypesPagesAgain(t *testing.T) {
 
 // At the top of each hour the cloud fails launches for four minutes. The same claims then launch and join.
 func TestHourlyLaunchErrorsThatPassPageNobody(t *testing.T) {
+	skipIfShort(t)
 	simulate(t, defaults, func(r *rig) {
 		showJoins(r, 2, 90*time.Second)
 		d := &demand{rig: r}
@@ -255,6 +259,7 @@ func TestHourlyLaunchErrorsThatPassPageNobody(t *testing.T) {
 
 // A new image takes nine minutes where the old took one, and every node joins. That may page once. A real fault later is still heard.
 func TestAnImageThatIsSlowerForGoodStopsAlertingAndHidesNoFault(t *testing.T) {
+	skipIfShort(t)
 	simulate(t, defaults, func(r *rig) {
 		const breaks, ends = 5 * time.Hour, 6 * time.Hour
 		showJoins(r, 5, time.Minute)
@@ -306,6 +311,7 @@ func TestARecreatedPoolThatStillFailsPagesAgain(t *testing.T) {
 // A nightly job is over its quota, and nobody acknowledges. The next night it gets a node in another zone and type that it allows.
 // The third night its node does not join.
 func TestANightlyJobsQuotaEndsWithItsNextNodeAndALaterFaultPages(t *testing.T) {
+	skipIfShort(t)
 	simulate(t, defaults, func(r *rig) {
 		const day = 24 * time.Hour
 		d := &demand{rig: r}
@@ -332,6 +338,7 @@ func TestANightlyJobsQuotaEndsWithItsNextNodeAndALaterFaultPages(t *testing.T) {
 
 // A bad image leaves nodes that are never ready. It is rolled back and new nodes join, but nobody deletes the old ones. Later the pool breaks again.
 func TestUnreadyNodesThatAreLeftBehindKeepNoAlertOnAndHideNoFault(t *testing.T) {
+	skipIfShort(t)
 	simulate(t, defaults, func(r *rig) {
 		const mended, breaks, ends = 40 * time.Minute, 3 * time.Hour, 4 * time.Hour
 		neverReady := func(image string) {

@@ -65,6 +65,7 @@ func TestAKarpenterThatHangsAndComesBackIsOneOutageThatEnds(t *testing.T) {
 
 // One fault reaches ten pools in nine minutes, and there are commands for only a few. The leader changes, and later the fault is mended.
 func TestOneFaultOnASpentBudgetIsOneNotificationThatEnds(t *testing.T) {
+	skipIfShort(t)
 	simulate(t, flags(func(o *wiring.Options) { o.MaxCommandsPerHour = 6 }), func(r *rig) {
 		const mended, ends = 80 * time.Minute, 130 * time.Minute
 		d := &demand{rig: r}
@@ -127,6 +128,7 @@ func TestAFixWhoseNodesAreAsSlowAsEverHasNotFailed(t *testing.T) {
 
 // A pool has always had one image for each architecture. A dead zone is acknowledged, and later a pod needs an Arm node there. Nothing was changed.
 func TestAnotherArchitecturesImageInADeadZoneIsNoFailedFix(t *testing.T) {
+	skipIfShort(t)
 	simulate(t, defaults, func(r *rig) {
 		const ends = 3 * time.Hour
 		d := &demand{rig: r}
@@ -171,6 +173,7 @@ func TestPodsThatGetANodeAtTheThirdTryPageNobody(t *testing.T) {
 
 // GPUs are scarce all day, and nobody acknowledges. Two pods wait throughout, and every 50 minutes another is lucky.
 func TestAShortageThatLetsANodeThroughNowAndThenPagesOnce(t *testing.T) {
+	skipIfShort(t)
 	simulate(t, defaults, func(r *rig) {
 		const ends = 5 * time.Hour
 		d, gpus := &demand{rig: r}, []string{"gpu-a", "gpu-b"}

@@ -152,6 +152,7 @@ func TestTakingOutOneOfTwoDeadZonesPagesAgainForTheOther(t *testing.T) {
 
 // A dead zone is acknowledged. The other zones have an eviction, a dud, a capacity miss and a short blip, and each of those pods then gets a node.
 func TestEverydayNoiseBesideAnAcknowledgedDeadZoneIsNoSpread(t *testing.T) {
+	skipIfShort(t)
 	simulate(t, defaults, func(r *rig) {
 		const ends = 4 * time.Hour
 		d := &demand{rig: r}
@@ -216,6 +217,7 @@ func TestABurstOfQuickNodesDoesNotMakeTheSlowTypeLate(t *testing.T) {
 
 // Each hour a burst of 60 nodes has two duds, which time out. Their replacements join in another zone and type that they allow.
 func TestHourlyBurstsWithTwoStragglersPageNobody(t *testing.T) {
+	skipIfShort(t)
 	simulate(t, defaults, func(r *rig) {
 		d := &demand{rig: r}
 		defer d.Wait()
@@ -243,6 +245,7 @@ func TestHourlyBurstsWithTwoStragglersPageNobody(t *testing.T) {
 // One pod may use two zones, and both are dead. Its claims take them in turn, with another type each time, while the third zone is busy.
 // The controller is killed every seven minutes.
 func TestOnePodThatAlternatesBetweenTwoDeadZonesPagesThroughCrashes(t *testing.T) {
+	skipIfShort(t)
 	simulate(t, defaults, func(r *rig) {
 		const ends = 3 * time.Hour
 		d, tries := &demand{rig: r}, 0
@@ -417,6 +420,7 @@ func TestAnIgnoredPlaceWithADeadZoneDoesNoHarm(t *testing.T) {
 
 // The other pool's nodes take 100 seconds longer, and the control plane lets this pool's in again at about the time when its claims are moved.
 func TestAFaultThatHealsBesideAPlaceThatIsJustQuickEnoughDoesNoHarm(t *testing.T) {
+	skipIfShort(t)
 	for _, lasts := range []time.Duration{8 * time.Minute, 10*time.Minute + 30*time.Second, 12 * time.Minute} {
 		t.Run(fmt.Sprint("after ", lasts), func(t *testing.T) {
 			wantEachUnharmed(t, func(m *metered) {

@@ -29,6 +29,7 @@ var shortages = map[string]karpv1.NodeSelectorRequirementWithMinValues{
 
 // The nodes that other pods get are no replacement for a claim that could not have used them.
 func TestAShortageInABusyPoolPagesOnceAndEndsWithANodeThatItsPodsCanUse(t *testing.T) {
+	skipIfShort(t)
 	for name, required := range shortages {
 		variant(t, name, func(r *rig) {
 			d := &demand{rig: r}
@@ -47,6 +48,7 @@ func TestAShortageInABusyPoolPagesOnceAndEndsWithANodeThatItsPodsCanUse(t *testi
 }
 
 func TestMissesWhoseReplacementsJoinWhereTheyMayPageNobody(t *testing.T) {
+	skipIfShort(t)
 	for name, required := range shortages {
 		variant(t, name, func(r *rig) {
 			d := &demand{rig: r}
@@ -62,6 +64,7 @@ func TestMissesWhoseReplacementsJoinWhereTheyMayPageNobody(t *testing.T) {
 
 // Other pods' nodes keep joining, which is no news of the shortage. That another family sells out is.
 func TestAnAcknowledgedShortagePagesAgainOnlyForAnother(t *testing.T) {
+	skipIfShort(t)
 	for name, required := range shortages {
 		variant(t, name, func(r *rig) {
 			d := &demand{rig: r}
@@ -82,6 +85,7 @@ func TestAnAcknowledgedShortagePagesAgainOnlyForAnother(t *testing.T) {
 
 // Karpenter leaves the types that have just been sold out off the next claim's list, and a larger pod fits fewer.
 func TestAShortageWhoseListOfTypesChangesPagesOnce(t *testing.T) {
+	skipIfShort(t)
 	simulate(t, defaults, func(r *rig) {
 		d := &demand{rig: r}
 		d.steadily(at("zone-0", "cpu"), 0, 4*time.Hour, 100*time.Second)
