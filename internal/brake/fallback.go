@@ -68,9 +68,7 @@ func (p *Pool) Place(ctx context.Context, fleet Fleet, watch *Watch) (placement 
 	if placement, err = p.place(ctx, fleet, watch); err != nil {
 		placement = Placement{Problem: "It cannot be told where the pods would go", Unknown: true}
 	}
-	// A new leader cannot tell how long a problem has stood, and may not live to see it last.
-	inherited := watch.lookedAt.IsZero() && !watch.once && err == nil && IsOn(p.NodePool) && StateOf(p.NodePool).Automatic
-	placement.Lasting = watch.lasts(placement.Problem != "") || inherited && placement.Problem != ""
+	placement.Lasting = watch.lasts(placement.Problem != "")
 	return placement, err
 }
 

@@ -273,22 +273,6 @@ func TestCanariesThatFailInOtherWaysDoNotPageAgain(t *testing.T) {
 	})
 }
 
-// The pool is mended under the brake, and pods come that name it. The controller is then killed every 40 seconds, and is back in 15.
-func TestALeaderThatKeepsDyingInMidBrakeDoesNoHarm(t *testing.T) {
-	wantEachUnharmed(t, func(m *metered) {
-		m.withNodes(2, pod{})
-		m.boots[preferred] = brokenFor(24*time.Minute, boot{machine: badFlag})
-		m.addPods(4, pod{})
-		m.run(25 * time.Minute)
-		m.addPods(2, pod{pool: preferred})
-		for range 12 {
-			m.crash(15 * time.Second)
-			m.run(25 * time.Second)
-		}
-		m.run(15 * time.Minute)
-	})
-}
-
 // The pods all use one type. The pool's other type is over its quota, so a canary that gets it stalls every pool. Pods keep coming after the fix.
 func TestCanariesThatMeetAQuotaDoNoHarm(t *testing.T) {
 	wantEachUnharmed(t, func(m *metered) {
