@@ -189,8 +189,9 @@ func (s *scenario) outlastJoins() {
 	const sameBurst = 30 * time.Second
 	var last time.Time
 	s.claims(func(claim karpv1.NodeClaim) bool {
-		if launched := claim.StatusConditions().Get(karpv1.ConditionTypeLaunched); claim.Status.NodeName != "" && launched.LastTransitionTime.After(last) {
-			last = launched.LastTransitionTime.Time
+		// Karpenter may write the time of a launch more than once, but none is later than the registration.
+		if registered := claim.StatusConditions().Get(karpv1.ConditionTypeRegistered); claim.Status.NodeName != "" && registered.LastTransitionTime.After(last) {
+			last = registered.LastTransitionTime.Time
 		}
 		return false
 	})

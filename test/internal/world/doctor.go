@@ -28,6 +28,15 @@ type Doctor struct {
 
 // StartDoctor runs the controller as the chart's pod would, with only the chart's RBAC, and waits until it is ready.
 func (w *World) StartDoctor(ctx context.Context, flags ...string) (*Doctor, error) {
+	d, err := w.startDoctor(ctx, flags)
+	// Another test's connection may take a free port before the controller does.
+	if err != nil && strings.Contains(err.Error(), "address already in use") {
+		return w.startDoctor(ctx, flags)
+	}
+	return d, err
+}
+
+func (w *World) startDoctor(ctx context.Context, flags []string) (*Doctor, error) {
 	log, err := os.CreateTemp(w.dir, "doctor-*.log")
 	if err != nil {
 		return nil, err
