@@ -90,7 +90,7 @@ func (s *Source) Adapt(ctx context.Context, claim *karpv1.NodeClaim) (*subject.S
 	if name := claim.Labels[karpv1.NodePoolLabelKey]; name != "" {
 		adapted.Owner.Kind, adapted.Owner.Name = "NodePool", name
 	}
-	pool, err := s.Pool(ctx, adapted.Owner)
+	pool, err := s.readPool(ctx, adapted.Owner, new(karpv1.NodePool))
 	if err != nil && s.Cached {
 		return nil, err
 	}
@@ -107,21 +107,27 @@ func (s *Source) Adapt(ctx context.Context, claim *karpv1.NodeClaim) (*subject.S
 
 // Pool reads an owner. With an error, it returns the default settings.
 func (s *Source) Pool(ctx context.Context, owner v1alpha1.Owner) (subject.Pool, error) {
+	var stored karpv1.NodePool
+	pool, err := s.readPool(ctx, owner, &stored)
+	if stored.Name != "" {
+		pool.Requirements = requirementsDigest(&stored)
+	}
+	return pool, err
+}
+
+// readPool reads what each of a pool's claims needs of it. The NodePool may be the cache's own, and must not be changed.
+func (s *Source) readPool(ctx context.Context, owner v1alpha1.Owner, pool *karpv1.NodePool) (subject.Pool, error) {
 	if !subject.IsPool(owner) {
 		return subject.Pool{UID: owner.UID, Settings: s.Settings}, nil
 	}
-	var pool karpv1.NodePool
-	if err := s.Client.Get(ctx, client.ObjectKey{Name: owner.Name}, &pool); apierrors.IsNotFound(err) {
+	if err := s.Client.Get(ctx, client.ObjectKey{Name: owner.Name}, pool, client.UnsafeDisableDeepCopy); apierrors.IsNotFound(err) {
 		return subject.Pool{Gone: true, Settings: s.Settings}, nil
 	} else if err != nil {
 		return subject.Pool{Settings: s.Settings}, fmt.Errorf("reading NodePool %s: %w", owner.Name, err)
 	}
 	// A bad annotation is reported on the pool, once, and not for each claim.
 	settings, _ := s.With(pool.Annotations)
-	return subject.Pool{
-		Gone: !pool.DeletionTimestamp.IsZero(), UID: pool.UID, Usual: s.JoinTimes.Usual(ctx, owner.Name), Settings: settings,
-		Requirements: requirementsDigest(&pool),
-	}, nil
+	return subject.Pool{Gone: !pool.DeletionTimestamp.IsZero(), UID: pool.UID, Usual: s.JoinTimes.Usual(ctx, owner.Name), Settings: settings}, nil
 }
 
 // PoolDeleted reports whether a NodePool is known not to exist.
@@ -188,17 +194,26 @@ func (s *Source) SetCondition(ctx context.Context, claim *subject.Subject, condi
 	if condition != nil {
 		next.Status.Conditions = append(next.Status.Conditions, status.Condition(*condition))
 	}
-	// Finding the patch by comparing two claims would take longer than all the rest.
-	conditions, _ := json.Marshal(next.Status.Conditions) // No field can fail to encode.
-	patch := fmt.Appendf(nil, `{"metadata":{"resourceVersion":%q},"status":{"conditions":%s}}`, next.ResourceVersion, conditions)
 	// The reply is only metadata, which spares both sides the encoding of a whole claim. A typed patch has no unknown field to look for.
 	reply := &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Name: next.Name}}
 	reply.SetGroupVersionKind(GroupVersion.WithKind("NodeClaim"))
-	if err := s.Client.Status().Patch(ctx, reply, client.RawPatch(types.MergePatchType, patch), client.FieldValidation(metav1.FieldValidationIgnore)); err != nil {
+	if err := s.Client.Status().Patch(ctx, reply, conditionsPatch(claimOf(claim), next.Status.Conditions), client.FieldValidation(metav1.FieldValidationIgnore)); err != nil {
 		return err
 	}
 	next.ResourceVersion, claim.Object = reply.ResourceVersion, next
 	return nil
+}
+
+// conditionsPatch is written out, since finding it by comparing two claims would take longer than all the rest.
+func conditionsPatch(claim *karpv1.NodeClaim, conditions []status.Condition) client.Patch {
+	// Most writes add our condition, and the API server appends in half the time that it takes to merge.
+	if had := len(claim.Status.Conditions); had > 0 && len(conditions) > had {
+		ours, _ := json.Marshal(conditions[had]) // No field can fail to encode.
+		return client.RawPatch(types.JSONPatchType, fmt.Appendf(nil,
+			`[{"op":"replace","path":"/metadata/resourceVersion","value":%q},{"op":"add","path":"/status/conditions/-","value":%s}]`, claim.ResourceVersion, ours))
+	}
+	all, _ := json.Marshal(conditions)
+	return client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"metadata":{"resourceVersion":%q},"status":{"conditions":%s}}`, claim.ResourceVersion, all))
 }
 
 func claimOf(s *subject.Subject) *karpv1.NodeClaim {

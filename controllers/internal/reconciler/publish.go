@@ -127,6 +127,7 @@ func (r *Reconciler) setCondition(ctx context.Context, s *subject.Subject, state
 	if is := s.Diagnosed; is != nil && is.Status == want.Status && is.Reason == want.Reason && is.Message == want.Message {
 		return nil
 	}
+	state.patched.Store(new(s.Object.GetResourceVersion()))
 	if err := r.source.SetCondition(ctx, s, &want); client.IgnoreNotFound(err) != nil {
 		return r.Metrics.Observe(metrics.Condition, fmt.Errorf("writing the condition: %w", err))
 	}

@@ -7,12 +7,16 @@ import (
 	"context"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/cache"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/event"
 	logf "sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
@@ -73,6 +77,8 @@ type subjectState struct {
 	canary bool
 	// written is our condition, kept to put it back when another writer drops it.
 	written *metav1.Condition
+	// patched is the resource version that our last write replaced. IsNews reads it too.
+	patched atomic.Pointer[string]
 	// adopted is the verdict that an earlier leader left, or nil.
 	adopted *verdict.Verdict
 	backlog backlogEntry
@@ -109,6 +115,12 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 		return reconcile.Result{}, err
 	}
 	return reconcile.Result{RequeueAfter: again, Priority: r.backlog.priority(r.stateOf(request.NamespacedName))}, nil
+}
+
+// IsNews is false for the echo of our own write in a crowd. If another writer came first, ours fails and the subject is queued again.
+func (r *Reconciler) IsNews(update event.UpdateEvent) bool {
+	state := r.stateOf(client.ObjectKeyFromObject(update.ObjectOld))
+	return state == nil || !r.backlog.crowded() || ptr.Deref(state.patched.Load(), "") != update.ObjectOld.GetResourceVersion()
 }
 
 func (r *Reconciler) reconcile(ctx context.Context, key types.NamespacedName) (time.Duration, error) {

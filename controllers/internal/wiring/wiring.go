@@ -162,7 +162,7 @@ func watchKarpenter(ctx context.Context, mgr manager.Manager, shared reconciler.
 	annotated := builder.WithPredicates(predicate.AnnotationChangedPredicate{})
 	return errors.Join(
 		builder.ControllerManagedBy(mgr).Named("nodeclaim").WithOptions(racingDeadline()).
-			For(&karpv1.NodeClaim{}).
+			For(&karpv1.NodeClaim{}, builder.WithPredicates(predicate.Funcs{UpdateFunc: claims.IsNews})).
 			Watches(&karpv1.NodePool{}, handler.EnqueueRequestsFromMapFunc(source.WaitingIn), annotated).
 			WatchesRawSource(&claims.Verdicts).
 			Complete(claims),
@@ -195,7 +195,7 @@ func watchClusterAPI(mgr manager.Manager, shared reconciler.Shared, settings sub
 	}
 	machines := reconciler.New(shared, source)
 	return source, builder.ControllerManagedBy(mgr).Named("machine").WithOptions(racingDeadline()).
-		For(source.Machine()).
+		For(source.Machine(), builder.WithPredicates(predicate.Funcs{UpdateFunc: machines.IsNews})).
 		WatchesRawSource(&machines.Verdicts).
 		Complete(machines)
 }

@@ -164,7 +164,7 @@ func measure(b *testing.B, w *world.World, list schema.GroupVersionResource, stu
 		return err
 	})
 	got := awaitVerdicts(b, changes, want)
-	took := time.Since(due)
+	took := got.last.Sub(due)
 	must(b, counting.Wait())
 	used := readUsage(b, w, doctor)
 	b.ReportMetric(used.controller-before.controller, "controller-cpu-s")

@@ -1,12 +1,15 @@
 package fleet
 
 import (
+	"bufio"
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
 	"io"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -14,7 +17,6 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -51,12 +53,39 @@ type verdicts struct {
 	right         int
 	inferred      []string
 	firstInferred time.Time
+	last          time.Time
+}
+
+// arrival is one line of a watch.
+type arrival struct {
+	text []byte
+	at   time.Time
+}
+
+// arrivals passes on the lines that hold a verdict once there are so many, since decoding them takes from the cores that are measured.
+func arrivals(changes io.Reader, atLeast int) <-chan arrival {
+	lines, enough := make(chan arrival, 3*atLeast), make(chan struct{})
+	release := sync.OnceFunc(func() { close(enough) })
+	go func() {
+		defer close(lines)
+		defer release()
+		for scanner := bufio.NewScanner(changes); scanner.Scan(); {
+			// The API server writes the keys in order.
+			if text := scanner.Bytes(); bytes.Contains(text, []byte(`"type":"Diagnosed"`)) && !bytes.Contains(text, []byte(`"Unknown","type":"Diagnosed"`)) {
+				lines <- arrival{bytes.Clone(text), time.Now()}
+			}
+			if len(lines) >= atLeast {
+				release()
+			}
+		}
+	}()
+	<-enough
+	return lines
 }
 
 func awaitVerdicts(b *testing.B, changes io.Reader, want map[string]v1alpha1.Reason) (got verdicts) {
-	for decoder := json.NewDecoder(changes); len(want) > 0; {
+	for lines := arrivals(changes, len(want)); len(want) > 0; {
 		var change struct {
-			Type   watch.EventType `json:"type"`
 			Object struct {
 				Metadata struct {
 					Name string `json:"name"`
@@ -66,7 +95,8 @@ func awaitVerdicts(b *testing.B, changes io.Reader, want map[string]v1alpha1.Rea
 				} `json:"status"`
 			} `json:"object"`
 		}
-		if err := decoder.Decode(&change); err != nil || change.Type == watch.Error {
+		line := <-lines
+		if err := json.Unmarshal(line.text, &change); err != nil {
 			b.Fatalf("the watch ended while %d claims had no verdict: %v", len(want), err)
 		}
 		name := change.Object.Metadata.Name
@@ -81,9 +111,10 @@ func awaitVerdicts(b *testing.B, changes io.Reader, want map[string]v1alpha1.Rea
 			b.Errorf("%s is %s, want %s", name, verdict.Reason, reason)
 		}
 		if strings.HasPrefix(verdict.Message, "Inferred from") {
-			got.inferred, got.firstInferred = append(got.inferred, name), cmp.Or(got.firstInferred, time.Now())
+			got.inferred, got.firstInferred = append(got.inferred, name), cmp.Or(got.firstInferred, line.at)
 		}
 		delete(want, name)
+		got.last = line.at
 	}
 	return got
 }
