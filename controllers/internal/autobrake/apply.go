@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -12,39 +11,46 @@ import (
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/incident"
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/paging"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/subject"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/internal/brake"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/apis/v1alpha1"
 )
 
-// retryRefused is the wait after the API server has refused the brake.
-const retryRefused = 5 * time.Minute
+const (
+	// retryRefused is the wait after the API server has refused the brake.
+	retryRefused = 5 * time.Minute
+	// fallbackTimeout bounds how long a page waits to learn whether it can recommend the brake.
+	fallbackTimeout = 10 * time.Second
+)
 
 // caughtUp is whether the incidents can be relied on.
 func (p *pass) caughtUp() bool {
-	if p.incidents.KnownSince.IsZero() {
+	if p.outage.KnownSince.IsZero() {
 		p.review()
 		return false
 	}
-	return p.reached(p.incidents.KnownSince.Add(p.scaled(incident.CatchUp)))
+	return p.reached(p.outage.KnownSince.Add(p.scaled(incident.CatchUp)))
 }
 
-// outage is whether no node of the pool joins. A provider may send every launch to one zone or instance type,
-// so failures that are all in one say nothing of another in which the pool has a current node.
-func (p *pass) outage() bool {
-	outage := p.incidents.Outage
-	return outage != nil && !slices.ContainsFunc(p.claims, func(claim karpv1.NodeClaim) bool {
-		spared := func(label string, failing []string) bool {
-			return len(failing) == 1 && claim.Labels[label] != "" && claim.Labels[label] != failing[0]
+// stalled are the failures since the last release which show that no node of the pool joins, or nil.
+func (p *pass) stalled() []*paging.Claim {
+	var released time.Time
+	if last := p.outage.Brake; last != nil && last.ReleasedAt != nil {
+		released = last.ReleasedAt.Time
+	}
+	var current []paging.Location
+	for _, claim := range p.claims {
+		if brake.Has(&claim, karpv1.ConditionTypeInitialized) && !brake.Has(&claim, karpv1.ConditionTypeDrifted) {
+			current = append(current, paging.Location{Zone: claim.Labels[corev1.LabelTopologyZone], InstanceType: claim.Labels[corev1.LabelInstanceTypeStable]})
 		}
-		return brake.Has(&claim, karpv1.ConditionTypeInitialized) && !brake.Has(&claim, karpv1.ConditionTypeDrifted) &&
-			(spared(corev1.LabelTopologyZone, outage.Zones) || spared(corev1.LabelInstanceTypeStable, outage.InstanceTypes))
-	})
+	}
+	return p.outage.Stalled(released, current)
 }
 
 // shouldBrake is whether the pool has an outage, and its pods another place.
 func (p *pass) shouldBrake(ctx context.Context) (bool, error) {
-	if !p.outage() || !p.caughtUp() {
+	if p.stalled() == nil || !p.caughtUp() {
 		return false, nil
 	}
 	err := p.place(ctx)
@@ -79,7 +85,7 @@ func (p *pass) consider(ctx context.Context) error {
 
 func (p *pass) apply(ctx context.Context) error {
 	// A brake that could send no canary would never let go.
-	err := brake.Refusal(p.createCanary(ctx, p.pool.NodePool, brake.State{}, client.DryRunAll))
+	err := brake.Refusal(p.createCanary(ctx, p.pool.NodePool, canaryName(p.pool.NodePool, time.Time{}, 0), brake.State{}, client.DryRunAll))
 	if err == nil {
 		_, err = p.pool.Apply(ctx, brake.State{Automatic: true, Revisions: p.Source.Revisions(ctx, p.pool.NodePool)})
 	}
@@ -96,29 +102,29 @@ func (p *pass) apply(ctx context.Context) error {
 	return p.whileOn(ctx)
 }
 
-func (r *reconciler) fallback(ctx context.Context, owner v1alpha1.Owner) string {
+func (r *reconciler) hasFallback(ctx context.Context, owner v1alpha1.Owner) bool {
+	ctx, cancel := context.WithTimeout(ctx, fallbackTimeout)
+	defer cancel()
 	pool, err := r.cluster.Pool(ctx, owner.Name)
 	if err != nil || pool.UID != owner.UID || brake.CheckKind(pool.NodePool) != nil {
-		return ""
+		return false
 	}
-	if placement, _ := pool.Place(ctx, r.fleet(ctx), nil); placement.Problem == "" {
-		return placement.Pools[0]
-	}
-	return ""
+	placement, _ := pool.Place(ctx, r.fleet(ctx), nil) // An error is a Problem too.
+	return placement.Problem == ""
 }
 
 func (r *reconciler) fleet(ctx context.Context) brake.Fleet {
 	return brake.Fleet{Reader: r.cache, ReadPods: r.Enabled, ControllerNamespace: r.Namespace, History: func(pool *karpv1.NodePool) brake.History {
 		owner := ownerOf(pool.Name, pool.UID)
 		known, _ := r.Source.Pool(ctx, owner) // One that cannot be read has no usual time.
-		return brake.History{Failing: r.Incidents.Summarize(ctx, owner).Failing, Ready: known.Usual.Ready, Lately: known.Usual.Lately}
+		return brake.History{Failing: r.Incidents.Outage(ctx, owner).Failing(), Ready: known.Usual.Ready, Lately: known.Usual.Lately}
 	}}
 }
 
 // place keeps p.placement fresh. Passes can follow each other closely, and each look lists the Pending pods.
 func (p *pass) place(ctx context.Context) (err error) {
 	if p.review(); time.Since(p.placedAt) >= p.scaled(reviewEvery)/2 {
-		p.placedAt, p.watch.OutageBegan = time.Now(), p.incidents.OpenedAt
+		p.placedAt, p.watch.OutageBegan = time.Now(), p.outage.OpenedAt
 		p.placement, err = p.pool.Place(ctx, p.fleet(ctx), &p.watch)
 	}
 	return err

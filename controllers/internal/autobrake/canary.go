@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/paging"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/report"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/internal/brake"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/apis/v1alpha1"
@@ -41,7 +42,7 @@ func (p *pass) tendCanary(ctx context.Context, state brake.State) error {
 		return err
 	}
 	sent, underWay := state.Canaries, false
-	lastName, nextName := canaryName(p.pool.NodePool, state, sent.Sent), canaryName(p.pool.NodePool, state, sent.Sent+1)
+	lastName, nextName := canaryName(p.pool.NodePool, state.ManagedSince, sent.Sent), canaryName(p.pool.NodePool, state.ManagedSince, sent.Sent+1)
 	failure := "has gone, and did not join"
 	if i := slices.IndexFunc(canaries, func(claim karpv1.NodeClaim) bool { return claim.Name == lastName }); i >= 0 && canaries[i].DeletionTimestamp.IsZero() {
 		switch verdict := brake.Condition(canaries[i].Status.Conditions, v1alpha1.ConditionDiagnosed); {
@@ -75,7 +76,7 @@ func (p *pass) tendCanary(ctx context.Context, state brake.State) error {
 	}
 	recorded := state
 	recorded.Canaries, recorded.Revisions = next, revisions
-	if err := client.IgnoreAlreadyExists(p.createCanary(ctx, p.pool.NodePool, recorded)); err != nil {
+	if err := client.IgnoreAlreadyExists(p.createCanary(ctx, p.pool.NodePool, nextName, recorded)); err != nil {
 		p.tellCanary(ctx, v1alpha1.EventBrakeCanaryFailed, state, nextName, fmt.Sprintf("could not be made, and is tried again (%.300v)", errors.Unwrap(err)))
 		return err
 	}
@@ -89,11 +90,11 @@ func (p *pass) tendCanary(ctx context.Context, state brake.State) error {
 // tryPools sends a canary to each untried pool that has opted in, and returns whether another is left to be tried by a pod.
 func (p *pass) tryPools(ctx context.Context, state brake.State) (byPod bool, err error) {
 	// Brakes that try a pool at the same time give the canary the same name, so that there is only one.
-	state.Canaries, state.ManagedSince = brake.Canaries{}, time.Now().Truncate(10*time.Minute)
+	round := time.Now().Truncate(10 * time.Minute)
 	for _, pool := range p.placement.Untried {
 		if brake.ModeOf(pool) != brake.Automatic {
 			byPod = true
-		} else if err := client.IgnoreAlreadyExists(p.createCanary(ctx, pool, state)); err != nil {
+		} else if err := client.IgnoreAlreadyExists(p.createCanary(ctx, pool, canaryName(pool, round, 0), brake.State{Since: state.Since})); err != nil {
 			return false, err
 		} else {
 			p.watch.Tried(pool)
@@ -141,18 +142,18 @@ func brakeID(state brake.State) string { return strconv.FormatInt(max(0, state.S
 
 // canaryName is no longer than a name of Karpenter's may be, since a provider names the machine after it.
 // A brake that loses its State counts from 1 again, and gets another ManagedSince.
-func canaryName(in *karpv1.NodePool, state brake.State, number int) string {
-	sum := sha256.Sum256(fmt.Appendf(nil, "%s/%d/%d", in.UID, state.ManagedSince.Unix(), number))
+func canaryName(in *karpv1.NodePool, since time.Time, number int) string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%s/%d/%d", in.UID, since.Unix(), number))
 	return fmt.Sprintf("%s-canary%.3x", strings.TrimRight(fmt.Sprintf("%.44s", in.Name), ".-"), sum)
 }
 
 // createCanary makes, in a pool, the last canary that a State records.
-func (p *pass) createCanary(ctx context.Context, in *karpv1.NodePool, state brake.State, options ...client.CreateOption) error {
+func (p *pass) createCanary(ctx context.Context, in *karpv1.NodePool, name string, state brake.State, options ...client.CreateOption) error {
 	var instanceTypes []string
-	if state.Canaries.Pinned {
-		instanceTypes = p.incidents.InstanceTypes
+	if page := p.outage.Page; state.Canaries.Pinned && page != nil {
+		_, instanceTypes = paging.Names(page.Locations)
 	}
-	claim := brake.NewCanary(in, canaryName(in, state, state.Canaries.Sent), brakeID(state), 2*p.Source.RegistrationTimeout, instanceTypes)
+	claim := brake.NewCanary(in, name, brakeID(state), 2*p.Source.RegistrationTimeout, instanceTypes)
 	if err := p.cluster.Writer.Create(ctx, claim, append(options, brake.FieldManager)...); err != nil {
 		return fmt.Errorf("creating a canary: %w", err)
 	}

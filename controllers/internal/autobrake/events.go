@@ -57,14 +57,14 @@ func (p *pass) tellApplied(ctx context.Context, state brake.State, canaryGoes bo
 		lead = "This pool's launches are stopped, since " + p.grounds() + " "
 	}
 	// Only the first brake of an outage is a Warning.
-	first := p.incidents.Brake == nil || p.incidents.Brake.AppliedAt.Time.Equal(state.Since)
+	first := p.outage.Brake == nil || p.outage.Brake.AppliedAt.Time.Equal(state.Since)
 	p.tell(ctx, v1alpha1.EventBrakeApplied, brakeID(state), state.Automatic && first, lead+p.standing(state, canaryGoes))
 }
 
 func (p *pass) grounds() string {
 	var failures string
-	if outage := p.incidents.Outage; outage != nil {
-		failures = fmt.Sprintf(" (%d claims have failed with %s; see Diagnosis %s)", outage.Failed, outage.Reason, outage.Diagnosis)
+	if failed := p.stalled(); failed != nil {
+		failures = fmt.Sprintf(" (%d claims have failed with %s; see Diagnosis %s)", len(failed), p.outage.Reason, p.outage.Diagnosis)
 	}
 	return "its nodes do not join" + failures + ". " + p.placement.Words() + "."
 }
@@ -96,7 +96,7 @@ func (p *pass) tellOn(ctx context.Context, state brake.State, canaryGoes bool) {
 
 // wasOn is the brake that this leader or an earlier one last told of, or nil if its release has been told of too.
 func (p *pass) wasOn() *v1alpha1.Brake {
-	if recorded := p.incidents.Brake; p.on == nil && recorded != nil && recorded.ReleasedAt == nil {
+	if recorded := p.outage.Brake; p.on == nil && recorded != nil && recorded.ReleasedAt == nil {
 		return recorded
 	}
 	return p.on
@@ -132,7 +132,7 @@ func (p *pass) tellDeleted(ctx context.Context, claims []string) {
 }
 
 // occasion is the same for all brakes of one outage, so that what they have in common is told once.
-func (p *pass) occasion() string { return stamp(cmp.Or(p.incidents.OpenedAt, p.limitSeenAt)) }
+func (p *pass) occasion() string { return stamp(cmp.Or(p.outage.OpenedAt, p.limitSeenAt)) }
 
 func (p *pass) tellUnavailable(ctx context.Context, why error) {
 	p.tell(ctx, v1alpha1.EventBrakeUnavailable, p.occasion(), false, fmt.Sprintf("This pool cannot be braked, and is left as it is: %v.", why))

@@ -26,7 +26,7 @@ func (p *pass) whileOff(ctx context.Context, holds int) error {
 	if was := p.wasOn(); was != nil {
 		p.tellOff(ctx, was.AppliedAt.Time, release)
 		// The incidents must count from the release before they are asked again.
-		p.incidents = p.Incidents.Summarize(ctx, p.owner)
+		p.outage = p.Incidents.Outage(ctx, p.owner)
 	}
 	switch {
 	case !p.Enabled && state.Phase == "", !p.Enabled && p.mode == brake.Automatic:
@@ -77,8 +77,8 @@ func (p *pass) undoStrayHolds(ctx context.Context, state brake.State, holds int)
 
 // outageIsOver is whether the outage in which a person released the brake has ended. An incident that has not paged may stay open long after.
 func (p *pass) outageIsOver(releasedAt time.Time) bool {
-	s := p.incidents
-	return p.caughtUp() && (s.OpenedAt.IsZero() || s.LastJoin.After(releasedAt) && (s.OpenedAt.After(releasedAt) || !s.Paged && !s.Failing))
+	o := p.outage
+	return p.caughtUp() && (o.OpenedAt.IsZero() || o.Latest().Registered.After(releasedAt) && (o.OpenedAt.After(releasedAt) || o.Page == nil && !o.Failing()))
 }
 
 func (p *pass) release(ctx context.Context, release brake.Release) error {

@@ -12,6 +12,7 @@ import (
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/nodeclaim"
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/paging"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/internal/brake"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/apis/v1alpha1"
 )
@@ -123,13 +124,16 @@ func (p *pass) deleteClaims(ctx context.Context, state brake.State, batchEnd tim
 	}
 	// A claim that may heal could do so now, and would then need only to initialize.
 	quicker := place.Pace <= max(0, pool.Usual.Ready-pool.Usual.Register)+brake.Tolerance
+	isFinal := map[v1alpha1.Reason]bool{}
+	for _, c := range p.outage.Claims {
+		isFinal[c.Reason] = isFinal[c.Reason] || c.Kind == paging.Permanent || c.Kind == paging.Final
+	}
 	claims = slices.DeleteFunc(claims, func(claim karpv1.NodeClaim) bool {
 		age, verdict := time.Since(claim.CreationTimestamp.Time), brake.Condition(claim.Status.Conditions, v1alpha1.ConditionDiagnosed)
-		final := slices.Contains(p.incidents.Final, v1alpha1.Reason(verdict.Reason))
 		kept := records.Explain(&claim) || age >= pool.StuckIn()+p.scaled(verdictTakes) && !verdict.IsTrue() && !verdict.IsFalse() && madeAlike(&claim, records)
 		// Until the last batch is over, a claim from after the limit may show that it does not work.
 		afterLimit := claim.CreationTimestamp.After(state.ManagedSince) && time.Now().Before(batchEnd)
-		return afterLimit || !kept || !final && (!quicker || age < pool.Usual.Late())
+		return afterLimit || !kept || !isFinal[v1alpha1.Reason(verdict.Reason)] && (!quicker || age < pool.Usual.Late())
 	})
 	atOnce := deletesPerPass
 	if p.trialAt.IsZero() || len(place.Unproven) > 0 {

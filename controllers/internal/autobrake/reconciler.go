@@ -91,22 +91,22 @@ type memory struct {
 type pass struct {
 	*reconciler
 	*memory
-	pool      *brake.Pool
-	owner     v1alpha1.Owner
-	mode      brake.Mode
-	incidents incident.Summary
+	pool   *brake.Pool
+	owner  v1alpha1.Owner
+	mode   brake.Mode
+	outage incident.Outage
 	// claims are the pool's, from the cache. They must not be changed.
 	claims []karpv1.NodeClaim
 	// again is when the pool is next to be reconciled, or zero.
 	again time.Duration
 }
 
-// Setup adds the controller to a manager. It returns a function that names the pool to which a brake would move a pool's pods, or none.
-func Setup(mgr manager.Manager, options Options) (fallback func(context.Context, v1alpha1.Owner) string, err error) {
+// Setup adds the controller to a manager. It returns a function that tells whether a brake would find a place for a pool's pods.
+func Setup(mgr manager.Manager, options Options) (hasFallback func(context.Context, v1alpha1.Owner) bool, err error) {
 	r := &reconciler{
 		Options: options, cache: mgr.GetClient(), cluster: brake.Cluster{Reader: mgr.GetAPIReader(), Writer: mgr.GetClient()}, memories: map[string]*memory{},
 	}
-	return r.fallback, builder.ControllerManagedBy(mgr).Named("brake").WithOptions(controller.Options{MaxConcurrentReconciles: 4}).
+	return r.hasFallback, builder.ControllerManagedBy(mgr).Named("brake").WithOptions(controller.Options{MaxConcurrentReconciles: 4}).
 		For(&karpv1.NodePool{}, builder.WithPredicates(predicate.Or(predicate.AnnotationChangedPredicate{}, predicate.GenerationChangedPredicate{}))).
 		Watches(&karpv1.NodeClaim{}, queuePool(brake.CanaryOf)).
 		Watches(&corev1.Node{}, queuePool(brake.HeldBy), builder.WithPredicates(predicate.AnnotationChangedPredicate{})).
@@ -156,7 +156,7 @@ func (p *pass) run(ctx context.Context) error {
 		return err
 	}
 	p.owner.UID, p.memory = cached.UID, p.remember(cached.UID)
-	p.incidents = p.Incidents.Summarize(ctx, p.owner)
+	p.outage = p.Incidents.Outage(ctx, p.owner)
 	_, hasState := cached.Annotations[brake.StateAnnotation]
 	if !brake.IsOn(&cached) && !hasState && len(held.Items) == 0 && p.wasOn() == nil && brake.ModeOf(&cached) == brake.Manual {
 		return nil
@@ -170,7 +170,8 @@ func (p *pass) run(ctx context.Context) error {
 	if err := p.cache.List(ctx, &claims, client.MatchingLabels{karpv1.NodePoolLabelKey: p.owner.Name}, client.UnsafeDisableDeepCopy); err != nil {
 		return err
 	}
-	if p.mode, p.claims = brake.ModeOf(p.pool.NodePool), claims.Items; brake.IsOn(p.pool.NodePool) {
+	p.mode, p.claims = brake.ModeOf(p.pool.NodePool), claims.Items
+	if brake.IsOn(p.pool.NodePool) {
 		return p.whileOn(ctx)
 	}
 	return p.whileOff(ctx, len(held.Items))

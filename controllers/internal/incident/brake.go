@@ -1,6 +1,7 @@
 package incident
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -8,76 +9,42 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/paging"
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/times"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/apis/v1alpha1"
 )
 
-// Summary is what a pool's outage means for its brake.
-type Summary struct {
-	// KnownSince is when this leader read the stored incidents, or zero if it has not.
-	KnownSince time.Time
-	// OpenedAt is when the oldest opened, or zero if there is none.
-	OpenedAt time.Time
-	LastJoin time.Time
-	// InstanceTypes are those that the outage has paged for.
-	InstanceTypes []string
-	// Final are the causes from which a machine cannot recover.
-	Final []v1alpha1.Reason
-	// Failing means that claims are late or have failed, and that no node has joined since. Paged means that the outage has its page.
-	Failing, Paged bool
-	// Brake is the latest that the incidents record, or nil.
-	Brake *v1alpha1.Brake
-	// Outage is nil unless it calls for the brake.
-	Outage *Outage
-}
-
-// Outage shows that a pool's nodes do not join.
+// Outage is a copy of a pool's record, for its brake.
 type Outage struct {
-	// Diagnosis is as in namespace/name.
+	paging.Outage
+	// KnownSince is when this leader read the stored incidents, and OpenedAt when the oldest opened. Either may be zero.
+	KnownSince, OpenedAt time.Time
+	// Diagnosis, as in namespace/name, is the incident that best explains the claims, and Reason its cause.
 	Diagnosis string
 	Reason    v1alpha1.Reason
-	// Failed counts the claims that have failed since the last join, and Zones and InstanceTypes are theirs.
-	Failed               int
-	Zones, InstanceTypes []string
+	// Brake is the latest that the incidents record, or nil.
+	Brake *v1alpha1.Brake
 }
 
-// Summarize sums up a pool's outage.
-func (t *Tracker) Summarize(ctx context.Context, owner v1alpha1.Owner) Summary {
+// Outage returns that of a pool, which has no claims while all is well.
+func (t *Tracker) Outage(ctx context.Context, owner v1alpha1.Owner) Outage {
 	t.awaitLoad(ctx)
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	o := t.pool(owner).outage(owner, false)
-	s := Summary{Failing: o.Failing(), Paged: o.paged != nil, LastJoin: o.Latest().Registered}
+	copied := Outage{Outage: o.Outage, Brake: o.brake.DeepCopy()}
 	if t.loaded {
-		s.KnownSince = t.startedAt
+		copied.KnownSince = t.startedAt
 	}
-	for _, c := range o.Claims {
-		if (c.Kind == paging.Permanent || c.Kind == paging.Final) && !slices.Contains(s.Final, c.Reason) {
-			s.Final = append(s.Final, c.Reason)
-		}
+	if o.Page != nil {
+		copied.Page = new(*o.Page)
+	}
+	if lead := o.lead(o.Claims); lead != nil {
+		copied.Diagnosis, copied.Reason = lead.name(), lead.record.Spec.Reason
 	}
 	for _, i := range o.incidents {
-		status := i.record.Status
-		if opened := i.record.Spec.OpenedAt.Time; s.OpenedAt.IsZero() || opened.Before(s.OpenedAt) {
-			s.OpenedAt = opened
-		}
-		if status.Brake != nil && (s.Brake == nil || status.Brake.AppliedAt.After(s.Brake.AppliedAt.Time)) {
-			s.Brake = status.Brake.DeepCopy()
-		}
+		copied.OpenedAt = times.Earlier(i.record.Spec.OpenedAt.Time, cmp.Or(copied.OpenedAt, o.Now))
 	}
-	if o.paged == nil || o.paged.ledger.Page.Silent {
-		return s
-	}
-	page, released := &o.paged.ledger.Page.Page, time.Time{}
-	if s.Brake != nil && s.Brake.ReleasedAt != nil {
-		released = s.Brake.ReleasedAt.Time
-	}
-	_, s.InstanceTypes = zonesAndTypes(page.Locations)
-	if stalled := o.Stalled(page, released); stalled != nil {
-		lead := o.lead(stalled)
-		s.Outage = &Outage{Diagnosis: lead.name(), Reason: lead.record.Spec.Reason, Failed: len(stalled)}
-		s.Outage.Zones, s.Outage.InstanceTypes = zonesAndTypes(paging.Locations(stalled))
-	}
-	return s
+	return copied
 }
 
 // brakeCouldHelp reports whether Karpenter relaunches claims that fail so, and they are not only those of one zone or type.

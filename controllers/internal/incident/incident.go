@@ -214,22 +214,11 @@ func (i *incident) summarize(o paging.Outage) {
 	if len(locations) < int(status.Claims) || slices.Contains(locations, paging.Location{}) {
 		locations = append(locations, paging.Location{Zone: paging.AnyOf(status.Zones), InstanceType: paging.AnyOf(status.InstanceTypes)})
 	}
-	status.Zones, status.InstanceTypes = zonesAndTypes(locations)
+	zones, instanceTypes := paging.Names(locations)
+	status.Zones, status.InstanceTypes = zones[:min(len(zones), maxLocations)], instanceTypes[:min(len(instanceTypes), maxLocations)]
 	o.Claims = slices.SortedFunc(slices.Values(i.claims(o.Now)), paging.ByLaunch)
 	i.confined = o.Confined()
 	status.Changed = i.changed(status.FirstFailed)
-}
-
-// zonesAndTypes lists the first few of each, in order.
-func zonesAndTypes(locations []paging.Location) (zones, instanceTypes []string) {
-	for _, l := range locations {
-		zones, instanceTypes = append(zones, l.Zone), append(instanceTypes, l.InstanceType)
-	}
-	first := func(lists []string) []string {
-		names := slices.Compact(slices.Sorted(strings.FieldsFuncSeq(strings.Join(lists, ","), func(r rune) bool { return r == ',' })))
-		return names[:min(len(names), maxLocations)]
-	}
-	return first(zones), first(instanceTypes)
 }
 
 func (i *incident) changed(failed v1alpha1.Build) string {

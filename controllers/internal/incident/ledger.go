@@ -45,7 +45,7 @@ type ledger struct {
 	FindingAt  time.Time `json:"findingAt,omitzero"`
 	BaselineAt time.Time `json:"baselineAt,omitzero"`
 	// Page is set in the one incident under whose name the outage has paged.
-	Page *page `json:"page,omitempty"`
+	Page *paging.Page `json:"page,omitempty"`
 	// Owed are the events that the owner is still to get, in order.
 	Owed []eventKind `json:"owed,omitempty"`
 	// Pool is read only from a stored ledger. Each of a pool's has a copy, unless an earlier release wrote it.
@@ -57,18 +57,6 @@ type history struct {
 	// Joins are by a hash of the claim's UID.
 	Joins map[string]paging.Join `json:"joins,omitempty"`
 	builds.Newest
-}
-
-type page struct {
-	paging.Page
-	// Number counts the earlier pages of the outage, and Why says why they were not enough.
-	Number int        `json:"number,omitempty"`
-	Why    paging.Why `json:"why,omitempty"`
-	// Silent is set if it was acknowledged before it was due, so that nobody was told.
-	Silent bool `json:"silent,omitempty"`
-	// Changed and Outage are the alert's labels. They are fixed, since a label that changed would make a second alert.
-	Changed string `json:"changed,omitempty"`
-	Outage  string `json:"outage,omitempty"`
 }
 
 // entry is one claim that has not joined. Times are Unix seconds.

@@ -42,14 +42,16 @@ type pool struct {
 // outage is the one record that paging and the brake go by: a pool's claims and joins, whatever the causes.
 type outage struct {
 	paging.Outage
-	// incidents are its causes. paged is the one under whose name it has paged, or nil.
+	// incidents are its causes. paged is the one that stores its page, or nil.
 	incidents []*incident
 	paged     *incident
+	// brake is the latest that they record, or nil.
+	brake *v1alpha1.Brake
 }
 
 // outage gathers that of an owner. The claims of a drift loop all join, so a loop is an outage of its own.
 func (p *pool) outage(owner v1alpha1.Owner, driftLoop bool) *outage {
-	o := &outage{Outage: paging.Outage{ChangedAt: p.ChangedAt, RequirementsAt: p.RequirementsAt, Now: time.Now()}}
+	o := &outage{Outage: paging.Outage{ChangedAt: times.Later(p.ChangedAt, p.RequirementsAt), Now: time.Now()}}
 	if p.settings != nil {
 		o.Policy = p.settings.Paging
 	}
@@ -57,10 +59,13 @@ func (p *pool) outage(owner v1alpha1.Owner, driftLoop bool) *outage {
 		if i.record.Spec.Owner.UID != owner.UID || i.isDriftLoop() != driftLoop {
 			continue
 		}
-		if o.incidents = append(o.incidents, i); i.ledger.Page != nil && (o.paged == nil || i.outranks(o.paged)) {
-			o.paged = i
+		o.incidents, o.Claims = append(o.incidents, i), append(o.Claims, i.claims(o.Now)...)
+		if i.ledger.Page != nil && (o.Page == nil || i.outranks(o.paged)) {
+			o.Page, o.paged = i.ledger.Page, i
 		}
-		o.Claims = append(o.Claims, i.claims(o.Now)...)
+		if brake := i.record.Status.Brake; brake != nil && (o.brake == nil || brake.AppliedAt.After(o.brake.AppliedAt.Time)) {
+			o.brake = brake
+		}
 	}
 	for key, e := range p.waiting {
 		if e.Last = o.Now.Unix(); !driftLoop {
@@ -109,7 +114,7 @@ func (t *Tracker) advance(i *incident, settings *subject.Pool) {
 		t.page(o, caughtUp)
 	}
 	if i.acknowledgeFrom = (time.Time{}); o.speaksFor(i) {
-		i.acknowledgeFrom = o.paged.ledger.Page.At
+		i.acknowledgeFrom = o.Page.At
 	}
 
 	for key, e := range i.ledger.Entries {
@@ -141,28 +146,22 @@ func (o *outage) state(i *incident, orphaned bool, unanswered map[string]bool) v
 	if o.paged != nil {
 		together = o.incidents
 	}
-	var lastSeen, released time.Time
+	var lastSeen time.Time
 	failing, open := false, false
 	for _, each := range together {
 		lastSeen = times.Later(lastSeen, each.record.Status.LastSeen.Time)
-		if brake := each.record.Status.Brake; brake != nil {
-			released = times.Later(released, cmp.Or(brake.ReleasedAt, seconds(o.Now)).Time)
-		}
 		for key, e := range each.ledger.Entries {
 			failing, open = failing || e.failing(o.Now), open || unanswered[key]
 		}
 	}
-	// A braked pool is quiet only because it launches nothing.
-	calmSince := func(at time.Time) time.Duration { return o.Now.Sub(times.Later(at, released)) }
-	over := !open && calmSince(lastSeen) >= resolveAfter
+	over := !open && o.calmSince(lastSeen) >= resolveAfter
 	if o.paged != nil {
 		// Stray failures must not keep a page open. Closing waits a while for a moment at which none is failing, since it would be counted again.
-		page := &o.paged.ledger.Page.Page
-		calm := calmSince(page.Until)
-		over = calm >= resolveAfter && (!failing || (calm >= 2*resolveAfter && !o.Failing())) && o.Fixed(page)
+		calm := o.calmSince(o.Page.Until)
+		over = calm >= resolveAfter && (!failing || (calm >= 2*resolveAfter && !o.Failing())) && o.Fixed()
 	}
 	switch {
-	case orphaned && !failing, calmSince(lastSeen) >= inactiveAfter:
+	case orphaned && !failing, o.calmSince(lastSeen) >= inactiveAfter:
 		return v1alpha1.StateInactive
 	case over:
 		return v1alpha1.StateResolved
@@ -171,17 +170,24 @@ func (o *outage) state(i *incident, orphaned bool, unanswered map[string]bool) v
 	}
 }
 
+// calmSince leaves out the time under a brake, since a braked pool is quiet only because it launches nothing.
+func (o *outage) calmSince(at time.Time) time.Duration {
+	if o.brake != nil {
+		at = times.Later(at, cmp.Or(o.brake.ReleasedAt, seconds(o.Now)).Time)
+	}
+	return o.Now.Sub(at)
+}
+
 // end closes an incident, and with one that has paged all others. Unanswered claims that the page did not cover begin the next outage.
 func (t *Tracker) end(o *outage, i *incident, state v1alpha1.State, unanswered map[string]bool) {
 	if o.paged == nil {
 		t.close(i, state, true)
 		return
 	}
-	covered := o.paged.ledger.Page.Locations
 	for _, each := range o.incidents {
 		left := maps.Clone(each.ledger.Entries)
 		maps.DeleteFunc(left, func(key string, e entry) bool {
-			return state != v1alpha1.StateResolved || !unanswered[key] || slices.Contains(covered, e.Or(e.Pin))
+			return state != v1alpha1.StateResolved || !unanswered[key] || slices.Contains(o.Page.Locations, e.Or(e.Pin))
 		})
 		if each != o.paged && len(left) > 0 && len(left) == len(each.ledger.Entries) {
 			continue

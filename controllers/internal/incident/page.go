@@ -19,17 +19,16 @@ const sameFault = 15 * time.Minute
 func (t *Tracker) page(o *outage, caughtUp bool) {
 	if o.paged != nil && o.withdrawn() {
 		t.review(o.paged, 0)
-		o.paged.ledger.Page, o.paged = nil, nil
+		o.paged.ledger.Page, o.Page, o.paged = nil, nil, nil
 	}
 	due, why := o.Due(), paging.Began
 	if !caughtUp {
 		due = slices.DeleteFunc(due, func(c *paging.Claim) bool { return c.Kind != paging.Permanent })
 	}
 	if o.paged != nil {
-		active := o.paged.ledger.Page
-		active.Extend(due)
+		o.Page.Extend(due)
 		t.includeCauses(o, due)
-		if due, why = o.Again(&active.Page, o.acknowledgedAt()); !caughtUp {
+		if due, why = o.Again(o.acknowledgedAt()); !caughtUp {
 			return
 		}
 	}
@@ -42,12 +41,8 @@ func (t *Tracker) page(o *outage, caughtUp bool) {
 	}
 
 	lead.summarize(o.Outage)
-	status, next := &lead.record.Status, &page{Why: why, Changed: lead.changedForLabel()}
-	if o.paged != nil {
-		next.Page, next.Number = o.paged.ledger.Page.Page, o.paged.ledger.Page.Number+1
-	}
-	next.Page = o.NewPage(due, next.Page)
-	next.Outage = t.sharedOutage(o, lead, next)
+	status, next := &lead.record.Status, o.NewPage(due, why)
+	next.Changed, next.Outage = lead.changedForLabel(), t.sharedOutage(o, lead, next)
 	if acknowledged := status.AcknowledgedAt; o.paged == nil && acknowledged != nil && !acknowledged.Time.Before(next.Since) {
 		next.Silent, next.At = true, acknowledged.Time
 	}
@@ -59,7 +54,7 @@ func (t *Tracker) page(o *outage, caughtUp bool) {
 		}
 		t.review(i, 0)
 	}
-	if lead.ledger.Page, o.paged = next, lead; !next.Silent {
+	if lead.ledger.Page, o.Page, o.paged = next, next, lead; !next.Silent {
 		status.WarnedAt, status.JoinedAgain, status.LaterCause = seconds(next.At), nil, ""
 		// A claim that is its own owner has had its Warning.
 		if subject.IsPool(lead.record.Spec.Owner) {
@@ -72,7 +67,7 @@ func (t *Tracker) page(o *outage, caughtUp bool) {
 // is taken back, or its claims turned out to have nothing that needs a person.
 func (o *outage) withdrawn() bool {
 	mistaken := o.paged.record.Status.Claims <= 0 && !slices.ContainsFunc(o.Claims, func(c *paging.Claim) bool { return c.Kind != paging.Replaceable }) && len(o.Due()) == 0
-	return mistaken || o.Policy.Mutes(o.paged.record.Spec.Reason) || (o.paged.ledger.Page.Silent && o.acknowledgedAt().IsZero())
+	return mistaken || o.Policy.Mutes(o.paged.record.Spec.Reason) || (o.Page.Silent && o.acknowledgedAt().IsZero())
 }
 
 // speaksFor reports whether acknowledging an incident acknowledges the page: it has paged, or is a later cause.
@@ -83,7 +78,7 @@ func (o *outage) speaksFor(i *incident) bool {
 // acknowledgedAt is when a person took the latest page in hand, or zero.
 func (o *outage) acknowledgedAt() time.Time {
 	for _, i := range o.incidents {
-		if at := i.record.Status.AcknowledgedAt; at != nil && o.speaksFor(i) && !at.Time.Before(o.paged.ledger.Page.At) {
+		if at := i.record.Status.AcknowledgedAt; at != nil && o.speaksFor(i) && !at.Time.Before(o.Page.At) {
 			return at.Time
 		}
 	}
@@ -127,12 +122,12 @@ func (t *Tracker) includeCauses(o *outage, due []*paging.Claim) {
 }
 
 // sharedOutage names the outage of a page: as another pool's, if that looks like the same fault.
-func (t *Tracker) sharedOutage(o *outage, lead *incident, next *page) string {
-	before, spec, name, earliest := o.paged, lead.record.Spec, outageName(lead.record.Spec.Owner, next.Since), next.At.Add(time.Second)
+func (t *Tracker) sharedOutage(o *outage, lead *incident, next *paging.Page) string {
+	before, spec, name, earliest := o.Page, lead.record.Spec, outageName(lead.record.Spec.Owner, next.Since), next.At.Add(time.Second)
 	for _, other := range t.incidents {
 		theirs, reason := other.ledger.Page, other.record.Spec.Reason
 		if theirs == nil || theirs.Outage == "" || other.record.Spec.Owner.Namespace != spec.Owner.Namespace || !theirs.At.Before(earliest) ||
-			(before != nil && (theirs.Outage == before.ledger.Page.Outage || theirs.At.Before(before.ledger.Page.At))) {
+			(before != nil && (theirs.Outage == before.Outage || theirs.At.Before(before.At))) {
 			continue
 		}
 		// A pool with no demand meets the fault late. One whose machines were not read has no cause to compare.
@@ -142,7 +137,7 @@ func (t *Tracker) sharedOutage(o *outage, lead *incident, next *page) string {
 			name, earliest = theirs.Outage, theirs.At
 		}
 	}
-	if before != nil && name == before.ledger.Page.Outage {
+	if before != nil && name == before.Outage {
 		return outageName(spec.Owner, next.At)
 	}
 	return name

@@ -37,8 +37,8 @@ type Reconciler struct {
 	Events report.Events
 	// Pool reads an owner.
 	Pool func(context.Context, v1alpha1.Owner) (subject.Pool, error)
-	// Fallback names a pool that could take the pods which wait for a NodePool, or none. It may be nil.
-	Fallback func(context.Context, v1alpha1.Owner) string
+	// HasFallback reports whether other pools could take the pods that wait for a NodePool.
+	HasFallback func(context.Context, v1alpha1.Owner) bool
 }
 
 // Reconcile brings one incident's gauges, events and record up to date. Each goes ahead if another fails.
@@ -93,11 +93,9 @@ func (r Reconciler) readPool(ctx context.Context, i *incident) (*subject.Pool, e
 
 func (r Reconciler) publish(ctx context.Context, i *incident) error {
 	for event, note, owed := r.Tracker.owedEvent(i); owed; event, note, owed = r.Tracker.owedEvent(i) {
-		fallbackCtx, cancel := context.WithTimeout(ctx, callTimeout)
-		if note.Brake != "" && (r.Fallback == nil || r.Fallback(fallbackCtx, i.record.Spec.Owner) == "") {
+		if note.Brake != "" && !r.HasFallback(ctx, i.record.Spec.Owner) {
 			note.Brake = ""
 		}
-		cancel()
 		event.Note = note.String()
 		if err := r.Events.Publish(ctx, event); err != nil {
 			return err

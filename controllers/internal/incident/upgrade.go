@@ -67,14 +67,13 @@ func (i *incident) upgrade(stored storedLedger, catalog *diagnose.Catalog) {
 		return
 	}
 	// Its alert gets no outage label, which would make it a new one.
-	p := cmp.Or(stored.Page, &page{Page: paging.Page{Since: status.FirstSeen.Time, Until: status.LastSeen.Time}, Changed: i.changedForLabel()})
+	old := cmp.Or(stored.Page, &paging.Page{Since: status.FirstSeen.Time, Until: status.LastSeen.Time, Changed: i.changedForLabel()})
 	outage := paging.Outage{Claims: i.claims(at.Time), Joins: slices.Collect(maps.Values(stored.Pool.Joins)), Now: at.Time}
+	p := old
 	if slices.SortFunc(outage.Claims, paging.ByLaunch); len(outage.Claims) > 0 {
-		since, until := p.Since, p.Until
-		p.Page = outage.NewPage(outage.Claims, paging.Page{})
-		p.Since, p.Until = since, until
+		p = outage.NewPage(outage.Claims, paging.Began)
 	}
-	p.At, p.Silent = at.Time, status.WarnedAt == nil
+	p.At, p.Since, p.Until, p.Changed, p.Silent = at.Time, old.Since, old.Until, old.Changed, status.WarnedAt == nil
 	i.ledger.Page = p
 }
 

@@ -6,14 +6,15 @@ import (
 	"time"
 )
 
-// Fixed reports whether nodes like those that a page is for have joined since the last of them failed.
-func (o Outage) Fixed(p *Page) bool {
+// Fixed reports whether nodes like those that the page is for have joined since the last of them failed.
+func (o Outage) Fixed() bool {
+	p := o.Page
 	joined := o.joined(func(j Join) bool { return !j.Launched.Before(p.Last) || !j.Ready.Before(p.Until) })
 	if len(joined) == 0 || o.retrying() {
 		return false
 	}
 	// Where a zone or type was taken out, or another added in its place, no node like the failed ones may ever join.
-	if o.RequirementsAt.After(p.Last) && o.Latest().Ready.After(o.RequirementsAt) {
+	if o.ChangedAt.After(p.Last) && o.Latest().Ready.After(o.ChangedAt) {
 		return true
 	}
 	joinedSince := func(c *Claim, in Location) bool { return in == Location{} || o.workedBetween(in, c.LateAt, o.Now) }
@@ -28,15 +29,13 @@ func (o Outage) Fixed(p *Page) bool {
 			break
 		}
 	}
-	// A change to the pool may take out the zone or type that failed.
-	changed := o.ChangedAt.After(p.Last) && len(o.joinedBetween(o.ChangedAt, o.Now)) > 0
 	if len(left) == 0 {
-		return like || changed || len(p.Locations) == 0
+		return like || len(p.Locations) == 0
 	}
 	// In a busy pool, a node of another type may only seem to be the replacement.
 	last := left[len(left)-1]
 	busy := len(o.joinedBetween(last.Launched, last.LastSeen.Add(-2*time.Second))) > 0
-	replaced := o.Replaced(last) && (changed || !busy || joinedSince(last, Location{InstanceType: last.InstanceType}))
+	replaced := o.Replaced(last) && (!busy || joinedSince(last, Location{InstanceType: last.InstanceType}))
 	// A node that was held up until the fault ended is not one that worked.
 	if meanwhile := o.joined(func(j Join) bool {
 		heldUp := j.Ready.After(last.Launched) && j.Ready.Sub(j.Launched) > last.LastsAt.Sub(last.Launched)
@@ -49,7 +48,7 @@ func (o Outage) Fixed(p *Page) bool {
 			// No one zone explains these failures, and a node from before the first of them does not clear their type.
 			meanwhile = o.joined(func(j Join) bool { return !j.Launched.Before(left[0].Launched) && !j.Launched.After(last.Launched) })
 		}
-		return replaced && (changed || len(left) == 1 || (!meanwhile.has(ofType) && joinedSince(last, ofType)))
+		return replaced && (len(left) == 1 || (!meanwhile.has(ofType) && joinedSince(last, ofType)))
 	}
 	// The whole pool may have been down, so a like node or a node for every pod ends it, but for pods that can run nowhere else.
 	gaveUp := func(c *Claim) bool {
@@ -57,7 +56,7 @@ func (o Outage) Fixed(p *Page) bool {
 		return (next == len(left) || left[next].Launched.Sub(c.LastSeen) > runBreaks) && !o.Replaced(c)
 	}
 	pinned := slices.ContainsFunc(left, func(c *Claim) bool { return !joinedSince(c, c.Pin) })
-	return changed || (!pinned && (like || (replaced && !slices.ContainsFunc(left, gaveUp))))
+	return !pinned && (like || (replaced && !slices.ContainsFunc(left, gaveUp)))
 }
 
 // retrying reports whether a claim is on its way, or soon will be after a miss, in a zone or type that has had no join since its last failure.

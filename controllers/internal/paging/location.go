@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 )
 
 // Location is where a claim runs, with a field empty when it is not known. For a claim with no machine, a field may list all that it allows.
@@ -16,6 +18,16 @@ type Location struct {
 
 // AnyOf is the field that lists these zones, or these instance types. A label's value has no comma.
 func AnyOf(names []string) string { return strings.Join(slices.Sorted(slices.Values(names)), ",") }
+
+// Names lists the zones and the instance types of locations, in order.
+func Names(locations []Location) (zones, instanceTypes []string) {
+	allZones, allTypes := sets.New[string](), sets.New[string]()
+	for location := range sets.New(locations...) {
+		allZones.Insert(strings.Split(location.Zone, ",")...)
+		allTypes.Insert(strings.Split(location.InstanceType, ",")...)
+	}
+	return sets.List(allZones.Delete("")), sets.List(allTypes.Delete(""))
+}
 
 // Contains reports whether a location is within this scope. For a list, one of its names is enough.
 func (l Location) Contains(other Location) bool {

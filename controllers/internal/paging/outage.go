@@ -69,10 +69,12 @@ type Outage struct {
 	// Claims are in order of launch. Its parts share them, so none may be changed.
 	Claims []*Claim
 	Joins  []Join
-	// ChangedAt is the launch of the first claim that was made from the pool's present build, and RequirementsAt when its requirements changed.
-	ChangedAt, RequirementsAt time.Time
-	Policy                    Policy
-	Now                       time.Time
+	// Page is nil until the outage has paged.
+	Page *Page
+	// ChangedAt is when the pool, or what its claims are made from, last changed.
+	ChangedAt time.Time
+	Policy    Policy
+	Now       time.Time
 }
 
 // only is the outage as some of its claims show it.

@@ -22,6 +22,14 @@ type Page struct {
 	// Locations are where they failed. Scattered means that nodes joined there too, so that no location is news.
 	Locations []Location `json:"locations,omitempty"`
 	Scattered bool       `json:"scattered,omitempty"`
+	// Number counts the earlier pages of the outage, and Why says why they were not enough.
+	Number int `json:"number,omitempty"`
+	Why    Why `json:"why,omitempty"`
+	// Silent is set if it was acknowledged before it was due, so that nobody was told.
+	Silent bool `json:"silent,omitempty"`
+	// Changed and Outage are the alert's labels. They are fixed, since a label that changed would make a second alert.
+	Changed string `json:"changed,omitempty"`
+	Outage  string `json:"outage,omitempty"`
 }
 
 // Why says what a page is for.
@@ -45,13 +53,16 @@ func (o Outage) due(noJoins bool) []*Claim {
 }
 
 // NewPage is the page for claims that are due. It covers every location where claims fail now, and those of the page before.
-func (o Outage) NewPage(due []*Claim, before Page) Page {
-	p := Page{At: o.Now.Truncate(time.Second), Since: due[0].Launched, Established: due[len(due)/2].Launched, Locations: before.Locations}
+func (o Outage) NewPage(due []*Claim, why Why) *Page {
+	p := &Page{At: o.Now.Truncate(time.Second), Since: due[0].Launched, Established: due[len(due)/2].Launched, Why: why}
+	if before := o.Page; before != nil {
+		p.Number, p.Locations, p.Scattered = before.Number+1, before.Locations, before.Scattered
+	}
 	working := o.joinedBetween(p.Established, o.Now)
 	amongJoins := o.only(func(c *Claim) bool {
 		return !c.Launched.Before(p.Since) && c.Reason != "" && working.hasOneOfEach(c.Location)
 	})
-	p.Scattered = before.Scattered || 4*len(amongJoins.Claims) > len(due)
+	p.Scattered = p.Scattered || 4*len(amongJoins.Claims) > len(due)
 	p.Extend(due)
 	p.cover(o.only(func(c *Claim) bool { return c.FailedOrLate() && c.LastSeen.After(p.Since) }).Claims)
 	return p
@@ -76,17 +87,16 @@ func (p *Page) cover(claims []*Claim) {
 
 // Again finds the claims for which an outage must page once more, and adds the locations of the others to its page.
 // acknowledged is zero unless a person has the outage in hand.
-func (o Outage) Again(p *Page, acknowledged time.Time) ([]*Claim, Why) {
-	if changed := times.Later(o.ChangedAt, o.RequirementsAt); changed.After(p.At) {
-		if due := o.only(func(c *Claim) bool { return !c.Launched.Before(changed) }).due(true); len(due) > 0 {
-			return due, FixFailed
-		}
+func (o Outage) Again(acknowledged time.Time) ([]*Claim, Why) {
+	afterFix := o.only(func(c *Claim) bool { return o.ChangedAt.After(o.Page.At) && !c.Launched.Before(o.ChangedAt) })
+	if due := afterFix.due(true); len(due) > 0 {
+		return due, FixFailed
 	}
-	covers, current := o.coverage(p, acknowledged), o.only(func(c *Claim) bool { return c.LastSeen.After(p.At) })
+	covers, current := o.coverage(acknowledged), o.only(func(c *Claim) bool { return c.LastSeen.After(o.Page.At) })
 	if due := current.only(func(c *Claim) bool { return !covers(c) }).due(true); len(due) > 0 {
 		return due, Spread
 	}
-	p.cover(current.only(func(c *Claim) bool { return c.Reason != "" && covers(c) }).Claims)
+	o.Page.cover(current.only(func(c *Claim) bool { return c.Reason != "" && covers(c) }).Claims)
 	if acknowledged.IsZero() {
 		return nil, Began
 	}
@@ -96,7 +106,8 @@ func (o Outage) Again(p *Page, acknowledged time.Time) ([]*Claim, Why) {
 }
 
 // coverage tells whether a claim's failure is no news to whoever got the page.
-func (o Outage) coverage(p *Page, acknowledged time.Time) func(*Claim) bool {
+func (o Outage) coverage(acknowledged time.Time) func(*Claim) bool {
+	p := o.Page
 	working, shared := o.joinedBetween(p.Established, o.Now), sharedBy(p.Locations)
 	paged := func(part Location) bool { return slices.ContainsFunc(p.Locations, part.Contains) }
 	down := func(part Location) bool { return !working.has(part) && paged(part) }

@@ -6,6 +6,11 @@ import (
 	"time"
 )
 
+func (o Outage) paged(page *Page) Outage {
+	o.Page = page
+	return o
+}
+
 // Zone a was paged for at minute 3. Claims of zone b get their verdict at minute 40, when a node has joined.
 func TestAnOutageSpreadsOnlyToWhatWasLaunchedWhileNodesJoined(t *testing.T) {
 	inZoneB := func(launched int) []*Claim {
@@ -28,8 +33,8 @@ func TestAnOutageSpreadsOnlyToWhatWasLaunchedWhileNodesJoined(t *testing.T) {
 	} {
 		first := failing(2, Permanent, 0, 3)
 		before := outageAt(3, nil, first)
-		page := before.NewPage(before.Due(), Page{})
-		due, why := outageAt(40, test.joins, first, inZoneB(test.launched)).Again(&page, time.Time{})
+		page := before.NewPage(before.Due(), Began)
+		due, why := outageAt(40, test.joins, first, inZoneB(test.launched)).paged(page).Again(time.Time{})
 		if got := len(due) > 0 && why == Spread; got != test.spread {
 			t.Errorf("%s: it has spread: %v, want %v", name, got, test.spread)
 		}
@@ -42,9 +47,9 @@ func TestAFailureInAZoneAndOfATypeThatWerePagedForIsNoSpread(t *testing.T) {
 		first, last := failing(2, Permanent, 0, 3), failing(1, Permanent, 30, 34)
 		first[0].Location, first[1].Location, last[0].Location = Location{"a", "small"}, Location{"b", "large"}, Location{"a", "large"}
 		before := outageAt(3, nil, first)
-		page := before.NewPage(before.Due(), Page{})
+		page := before.NewPage(before.Due(), Began)
 		healed := Join{Location: last[0].Location, Launched: minute(30).Add(after), Registered: minute(32), Ready: minute(32)}
-		if due, why := outageAt(34, []Join{healed}, first, last).Again(&page, time.Time{}); len(due) > 0 {
+		if due, why := outageAt(34, []Join{healed}, first, last).paged(page).Again(time.Time{}); len(due) > 0 {
 			t.Errorf("with a node launched %v after it, it pages again: %s", after, why)
 		}
 	}
@@ -59,8 +64,8 @@ func TestAnAcknowledgedZoneDoesNotPageAgainForAnotherOfItsTypes(t *testing.T) {
 		}
 		last[0].Location = Location{zone, "large"}
 		before := outageAt(3, nil, first)
-		page := before.NewPage(before.Due(), Page{})
-		due, why := outageAt(40, joining(1, "b", 36), first, last).Again(&page, minute(5))
+		page := before.NewPage(before.Due(), Began)
+		due, why := outageAt(40, joining(1, "b", 36), first, last).paged(page).Again(minute(5))
 		if got := len(due) > 0 && why == Spread; got != spread {
 			t.Errorf("to zone %s, it has spread: %v, want %v", zone, got, spread)
 		}

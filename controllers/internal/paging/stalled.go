@@ -1,6 +1,7 @@
 package paging
 
 import (
+	"cmp"
 	"slices"
 	"time"
 )
@@ -8,9 +9,12 @@ import (
 // stalledClaims is the fewest failed claims that show that a pool's nodes do not join.
 const stalledClaims = 3
 
-// Stalled returns the failures which show that no node of a pool registers any more, or nil if too few do.
-// Those that were launched before a time are left out.
-func (o Outage) Stalled(p *Page, after time.Time) []*Claim {
+// Stalled returns the failures which show that no node of a pool registers any more, or nil if too few do or nobody was paged.
+// Those that were launched before a time are left out. current is where the pool has nodes that it would make again.
+func (o Outage) Stalled(after time.Time, current []Location) []*Claim {
+	if o.Page == nil || o.Page.Silent {
+		return nil
+	}
 	last := o.Latest()
 	// A node that is late to be ready is among the claims, and has registered all the same.
 	for _, c := range o.Claims {
@@ -33,14 +37,20 @@ func (o Outage) Stalled(p *Page, after time.Time) []*Claim {
 	}) {
 		return nil
 	}
+	// A provider may send every launch to one zone or type, so failures that are all in one say nothing of another that has a node.
 	locations := Locations(failed)
-	// A pool has many instance types, so one that has not failed shows that it works only if all failures are of one other.
-	oneType := sharedBy(locations).InstanceType != ""
-	spared := func(part Location) bool {
-		return ((part.Zone != "" && failed[0].Zone != "") || (part.InstanceType != "" && oneType)) && !slices.ContainsFunc(locations, part.Contains)
+	shared := sharedBy(locations)
+	for _, node := range current {
+		if !shared.Contains(node.Or(shared)) {
+			return nil
+		}
 	}
-	if slices.ContainsFunc(o.Joins, func(j Join) bool { return j.Ready.After(p.Since) && slices.ContainsFunc(j.parts(), spared) }) {
-		return nil
+	// A node from during the outage also clears its zone if failures are in several others. A pool has too many types for that.
+	for _, j := range o.Joins {
+		otherZone := failed[0].Zone != "" && !slices.ContainsFunc(locations, Location{Zone: j.Zone}.Contains)
+		if j.Ready.After(o.Page.Since) && (otherZone || !allows(j.InstanceType, cmp.Or(shared.InstanceType, j.InstanceType))) {
+			return nil
+		}
 	}
 	return failed
 }

@@ -33,7 +33,7 @@ func TestStalled(t *testing.T) {
 		"an older claim joined since":        {outageAt(12, joined("a", minute(9), 12), three), 0, 0},
 		"one of their burst joined before":   {outageAt(12, joined("a", minute(10).Add(-sameBurst), 11), three), 0, 0},
 	} {
-		if got := len(test.Stalled(&Page{Since: minute(10)}, minute(test.after))); got != test.want {
+		if got := len(test.paged(&Page{Since: minute(10)}).Stalled(minute(test.after), nil)); got != test.want {
 			t.Errorf("%s: %d failures show an outage, want %d", name, got, test.want)
 		}
 	}

@@ -77,7 +77,7 @@ func Setup(ctx context.Context, mgr manager.Manager, options Options) error {
 	var claims *nodeclaim.Source
 	var machines *machine.Source
 	var fleets []rehearsal.Fleet
-	var fallback func(context.Context, v1alpha1.Owner) string
+	var hasFallback func(context.Context, v1alpha1.Owner) bool
 	var err error
 	if options.Karpenter {
 		claims = nodeclaim.NewSource(nodeclaim.Options{
@@ -87,7 +87,7 @@ func Setup(ctx context.Context, mgr manager.Manager, options Options) error {
 		if err := watchKarpenter(ctx, mgr, shared, claims, options.Catalog); err != nil {
 			return fmt.Errorf("watching Karpenter: %w", err)
 		}
-		if fallback, err = autobrake.Setup(mgr, autobrake.Options{
+		if hasFallback, err = autobrake.Setup(mgr, autobrake.Options{
 			Enabled: options.Brake, Namespace: options.Namespace, Source: claims, Incidents: shared.Incidents, Events: shared.Events, Metrics: options.Metrics,
 		}); err != nil {
 			return fmt.Errorf("watching the brakes: %w", err)
@@ -106,7 +106,7 @@ func Setup(ctx context.Context, mgr manager.Manager, options Options) error {
 	}
 
 	records := incident.Reconciler{
-		Tracker: shared.Incidents, Client: mgr.GetClient(), Events: shared.Events, Fallback: fallback,
+		Tracker: shared.Incidents, Client: mgr.GetClient(), Events: shared.Events, HasFallback: hasFallback,
 		Pool: func(ctx context.Context, owner v1alpha1.Owner) (subject.Pool, error) {
 			if owner.Namespace != "" {
 				return machines.Pool(ctx, owner)
