@@ -21,8 +21,8 @@ type Seen struct {
 type Newest struct {
 	// ByType is the newest claim of each instance type, since types may differ in their image.
 	ByType map[string]Seen `json:"builds,omitempty"`
-	// ChangedAt is the launch of the first claim that was made from the present build.
-	ChangedAt time.Time `json:"changedAt,omitzero"`
+	// BuildAt is the launch of the first claim that was made from the present build.
+	BuildAt time.Time `json:"changedAt,omitzero"`
 	// Requirements is a digest of the pool's, which no claim's build shows. RequirementsAt is when a change to them was last noticed.
 	Requirements   string    `json:"requirements,omitempty"`
 	RequirementsAt time.Time `json:"requirementsAt,omitzero"`
@@ -47,15 +47,15 @@ func (n *Newest) Note(instanceType string, is Seen) {
 	// The kubelet's version is known only once a node has registered, and follows from the rest.
 	is.Build.KubeletVersion, newest.Build.Image = "", ""
 	// A type whose last claim is from before the latest change only catches up with it.
-	if was := n.ByType[instanceType]; !was.At.Before(n.ChangedAt) {
+	if was := n.ByType[instanceType]; !was.At.Before(n.BuildAt) {
 		newest.Build.Image = was.Build.Image
 	}
 	switch differs := len(Changes(newest.Build, is.Build)) > 0; {
 	case differs && is.At.After(newest.At):
-		n.ChangedAt = is.At
+		n.BuildAt = is.At
 	case differs && is.At.Before(newest.At):
 		// It is heard of late, and all that is sure is that the change came after it.
-		n.ChangedAt = times.Later(n.ChangedAt, is.At.Add(time.Second))
+		n.BuildAt = times.Later(n.BuildAt, is.At.Add(time.Second))
 	}
 	n.keep(instanceType, is)
 }
@@ -65,7 +65,7 @@ func (n *Newest) Merge(stored Newest) {
 	for instanceType, last := range stored.ByType {
 		n.keep(instanceType, last)
 	}
-	n.ChangedAt = times.Later(n.ChangedAt, stored.ChangedAt)
+	n.BuildAt = times.Later(n.BuildAt, stored.BuildAt)
 	n.Requirements, n.RequirementsAt = cmp.Or(n.Requirements, stored.Requirements), times.Later(n.RequirementsAt, stored.RequirementsAt)
 }
 

@@ -28,7 +28,7 @@ func TestAChangeIsDatedByItsFirstClaim(t *testing.T) {
 		for _, c := range test.claims {
 			newest.Note(c.instanceType, Seen{v1alpha1.Build{Image: c.image, PoolRevision: c.revision}, time.Unix(c.second, 0)})
 		}
-		if got := max(0, newest.ChangedAt.Unix()); got != test.want {
+		if got := max(0, newest.BuildAt.Unix()); got != test.want {
 			t.Errorf("%s: it changed at %d, want %d", name, got, test.want)
 		}
 	}

@@ -30,7 +30,9 @@ func (t *Tracker) Outage(ctx context.Context, owner v1alpha1.Owner) Outage {
 	t.awaitLoad(ctx)
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	o := t.pool(owner).outage(owner, false)
+	o := t.outage(owner, anyCause)
+	o.follow(owner.UID)
+	o.gather()
 	copied := Outage{Outage: o.Outage, Brake: o.brake.DeepCopy()}
 	if t.loaded {
 		copied.KnownSince = t.startedAt
@@ -39,10 +41,10 @@ func (t *Tracker) Outage(ctx context.Context, owner v1alpha1.Owner) Outage {
 		copied.Page = new(*o.Page)
 	}
 	if lead := o.lead(o.Claims); lead != nil {
-		copied.Diagnosis, copied.Reason = lead.name(), lead.record.Spec.Reason
+		copied.Diagnosis, copied.Reason = lead.key.String(), lead.Reason
 	}
 	for _, i := range o.incidents {
-		copied.OpenedAt = times.Earlier(i.record.Spec.OpenedAt.Time, cmp.Or(copied.OpenedAt, o.Now))
+		copied.OpenedAt = times.Earlier(i.OpenedAt.Time, cmp.Or(copied.OpenedAt, o.Now))
 	}
 	return copied
 }
@@ -50,22 +52,20 @@ func (t *Tracker) Outage(ctx context.Context, owner v1alpha1.Owner) Outage {
 // brakeCouldHelp reports whether Karpenter relaunches claims that fail so, and they are not only those of one zone or type.
 func (i *incident) brakeCouldHelp() bool {
 	relaunched := slices.ContainsFunc(i.claims(time.Now()), func(c *paging.Claim) bool { return c.Kind != paging.Replaceable && !c.Registered })
-	return i.record.Spec.Owner.Kind == "NodePool" && relaunched && !i.braked() && !i.isDriftLoop() && i.confined == paging.Location{}
+	return i.Owner.Kind == "NodePool" && relaunched && !i.braked() && i.Reason != v1alpha1.ReasonDriftLoop && i.confined == paging.Location{}
 }
 
 // SetBrake records a pool's brake in its ongoing incidents. A release is recorded only in those that had it on.
 func (t *Tracker) SetBrake(owner v1alpha1.Owner, brake v1alpha1.Brake) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	for _, i := range t.pool(owner).ongoing {
-		ours := i.record.Spec.Owner.UID == owner.UID && !i.isDriftLoop()
-		if ours && (brake.ReleasedAt == nil || i.braked()) && !equality.Semantic.DeepEqual(i.record.Status.Brake, &brake) {
-			i.record.Status.Brake = brake.DeepCopy()
-			t.review(i, 0)
+	o := t.outage(owner, anyCause)
+	for _, i := range o.incidents {
+		if (brake.ReleasedAt == nil || i.braked()) && !equality.Semantic.DeepEqual(i.Brake, &brake) {
+			i.Brake = brake.DeepCopy()
+			t.review(o, 0)
 		}
 	}
 }
 
-func (i *incident) braked() bool {
-	return i.record.Status.Brake != nil && i.record.Status.Brake.ReleasedAt == nil
-}
+func (i *incident) braked() bool { return i.Brake != nil && i.Brake.ReleasedAt == nil }

@@ -29,57 +29,52 @@ var pageLeads = map[paging.Why]string{
 }
 
 // owedEvent is the next event that the owner is to get, without its note, and that note as things stand now.
-func (t *Tracker) owedEvent(i *incident) (event report.Event, note report.Message, owed bool) {
+func (t *Tracker) owedEvent(o *outage, i *incident) (event report.Event, note report.Message, owed bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if len(i.ledger.Owed) == 0 {
+	if len(i.Owed) == 0 {
 		return event, note, false
 	}
-	spec, status, p := i.record.Spec, i.record.Status, i.ledger.Page
-	event = report.Event{Regarding: subject.OwnerRef(spec.Owner), Occasion: i.record.Name}
-	if p != nil && p.Number > 0 {
-		event.Occasion += fmt.Sprint("/", p.Number)
+	event = report.Event{Regarding: subject.OwnerRef(i.Owner), Occasion: i.key.Name}
+	if i.Page != nil && i.Page.Number > 0 {
+		event.Occasion += fmt.Sprint("/", i.Page.Number)
 	}
 	finding := report.Message{
-		Cause: status.Finding.Message, Fix: status.Finding.Fix, Changed: status.Changed, Unexplained: spec.Reason == v1alpha1.ReasonUndetermined, Redacted: true,
+		Cause: i.Finding.Message, Fix: i.Finding.Fix, Changed: i.Changed, Unexplained: i.Reason == v1alpha1.ReasonUndetermined, Redacted: true,
 	}
-	switch i.ledger.Owed[0] {
+	switch i.Owed[0] {
 	case pageEvent:
-		event.Reason, event.Warning, note, note.Lead = string(spec.Reason), true, finding, t.pageLead(i)
+		event.Reason, event.Warning, note, note.Lead = string(i.Reason), true, finding, o.pageLead(i)
 		if i.brakeCouldHelp() {
-			note.Brake = spec.Owner.Name
+			note.Brake = i.Owner.Name
 		}
 	case causeEvent:
-		event.Reason, note, note.Lead = v1alpha1.EventCauseChanged, finding, fmt.Sprintf("The outage goes on, and claims fail with %s.", spec.Reason)
+		event.Reason, note, note.Lead = v1alpha1.EventCauseChanged, finding, fmt.Sprintf("The outage goes on, and claims fail with %s.", i.Reason)
 	case joinedAgainEvent:
 		// A later page clears the field.
-		claim := cmp.Or(status.JoinedAgain, &v1alpha1.JoinedClaim{Claim: "a claim"}).Claim
-		event.Reason, note.Cause = v1alpha1.EventNodeJoinedAgain, fmt.Sprintf("The node of %s has joined, the first since this pool was warned of %s.", claim, spec.Reason)
+		claim := cmp.Or(i.JoinedAgain, &v1alpha1.JoinedClaim{Claim: "a claim"}).Claim
+		event.Reason, note.Cause = v1alpha1.EventNodeJoinedAgain, fmt.Sprintf("The node of %s has joined, the first since this pool was warned of %s.", claim, i.Reason)
 	default:
 		event.Reason = v1alpha1.EventIncidentResolved
 		note.Cause = fmt.Sprintf("Nodes join again, and for %.0f minutes none has failed with %s, or too few to need a person.",
-			resolveAfter.Minutes(), spec.Reason)
+			resolveAfter.Minutes(), i.Reason)
 	}
 	if i.stored.Load() || t.hasRoomFor(i) {
-		note.Diagnosis = i.name()
+		note.Diagnosis = i.key.String()
 	}
 	return event, note, true
 }
 
-func (t *Tracker) pageLead(i *incident) string {
-	since, why := i.record.Status.FirstSeen.Time, paging.Began
-	if p := i.ledger.Page; p != nil {
-		since, why = p.Since, p.Why
-	}
-	failed, waiting := 0, 0
-	for _, c := range t.pool(i.record.Spec.Owner).outage(i.record.Spec.Owner, i.isDriftLoop()).Claims {
+func (o *outage) pageLead(i *incident) string {
+	page, failed, waiting := cmp.Or(i.Page, &paging.Page{Since: i.FirstSeen.Time}), 0, 0
+	for _, c := range o.Claims {
 		if c.Reason == "" {
 			waiting++
-		} else if !c.LastSeen.Before(since) {
+		} else if !c.LastSeen.Before(page.Since) {
 			failed++
 		}
 	}
-	lead := fmt.Sprintf("%s (%d since %s", pageLeads[why], failed, since.UTC().Format(time.RFC3339))
+	lead := fmt.Sprintf("%s (%d since %s", pageLeads[page.Why], failed, page.Since.UTC().Format(time.RFC3339))
 	if waiting > 0 {
 		lead += fmt.Sprintf(", and %d more without a verdict yet", waiting)
 	}
@@ -90,5 +85,5 @@ func (t *Tracker) pageLead(i *incident) string {
 func (t *Tracker) published(i *incident) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	i.ledger.Owed = i.ledger.Owed[min(1, len(i.ledger.Owed)):]
+	i.Owed = i.Owed[min(1, len(i.Owed)):]
 }

@@ -32,36 +32,31 @@ const (
 	maxTypesShown    = 80
 )
 
-// incident is one Diagnosis as it should be.
+// incident is one cause of an outage, and its Diagnosis as it should be.
 type incident struct {
-	record *v1alpha1.Diagnosis
-	ledger ledger
-	// openedAt is by this leader's clock, and zero for an incident that it took over.
-	openedAt time.Time
+	key client.ObjectKey
+	v1alpha1.DiagnosisSpec
+	v1alpha1.DiagnosisStatus
+	ledger
+	// awaited is when this leader opened it, and zero once its record has been tried.
+	awaited time.Time
 	// confined is the zone and the instance type outside which nodes join, if there are such.
 	confined paging.Location
-	// acknowledgeFrom is the time of the page that an acknowledgement of this record would be for, or zero.
-	acknowledgeFrom time.Time
-	// stored is set while its Diagnosis exists, and reviewed once it has been reconciled.
-	stored   atomic.Bool
-	reviewed bool
+	// stored is set while its Diagnosis exists.
+	stored atomic.Bool
 }
 
-func (t *Tracker) open(owner v1alpha1.Owner, reason v1alpha1.Reason, at time.Time) *incident {
-	sum := sha256.Sum256(fmt.Appendf(nil, "%s/%s/%d", subject.OwnerKey(owner), owner.UID, at.Unix()))
-	name := fmt.Sprintf("%s-%.100s-%x", shortName(owner), strings.ToLower(string(reason)), sum[:3])
-	i := &incident{ledger: ledger{Entries: map[string]entry{}}, openedAt: time.Now(), record: &v1alpha1.Diagnosis{
-		ObjectMeta: metav1.ObjectMeta{Namespace: cmp.Or(owner.Namespace, t.options.Namespace), Name: name},
-		Spec:       v1alpha1.DiagnosisSpec{Owner: owner, Reason: reason, OpenedAt: *seconds(at)},
-		Status:     v1alpha1.DiagnosisStatus{State: v1alpha1.StateOngoing, FirstSeen: *seconds(at)},
-	}}
-	p := t.pool(owner)
-	if len(p.ongoing) == 0 {
-		// They were not followed meanwhile, and a change that came before the failures is no fix.
-		p.Requirements = ""
+func (t *Tracker) open(o *outage, reason v1alpha1.Reason, at time.Time) *incident {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%s/%s/%d", subject.OwnerKey(o.owner), o.owner.UID, at.Unix()))
+	name := fmt.Sprintf("%s-%.100s-%x", shortName(o.owner), strings.ToLower(string(reason)), sum[:3])
+	i := &incident{
+		key:             client.ObjectKey{Namespace: cmp.Or(o.owner.Namespace, t.options.Namespace), Name: name},
+		DiagnosisSpec:   v1alpha1.DiagnosisSpec{Owner: o.owner, Reason: reason, OpenedAt: *seconds(at)},
+		DiagnosisStatus: v1alpha1.DiagnosisStatus{State: v1alpha1.StateOngoing, FirstSeen: *seconds(at)},
+		ledger:          ledger{Entries: map[string]entry{}}, awaited: time.Now(),
 	}
-	p.ongoing, t.incidents[i.key()] = append(p.ongoing, i), i
-	t.review(i, 0)
+	o.incidents, o.openedAt = append(o.incidents, i), i.awaited
+	t.review(o, 0)
 	return i
 }
 
@@ -72,29 +67,30 @@ func shortName(owner v1alpha1.Owner) string {
 
 // startFrom makes a failure the one whose finding is kept, and whose build is compared with that of the last node to join.
 func (i *incident) startFrom(failure Failure, baseline builds.Seen) {
-	status := &i.record.Status
-	status.Finding, status.Evidence, status.FirstFailed, i.ledger.FindingAt = v1alpha1.Finding{}, nil, failure.Traits.Build, failure.Launched
+	i.Finding, i.Evidence, i.FirstFailed, i.FindingAt = v1alpha1.Finding{}, nil, failure.Traits.Build, failure.Launched
 	if !baseline.At.IsZero() && !baseline.At.After(failure.At) {
-		status.LastJoined, i.ledger.BaselineAt = &baseline.Build, baseline.At
+		i.LastJoined, i.BaselineAt = &baseline.Build, baseline.At
 	}
 }
 
-func (i *incident) key() client.ObjectKey { return client.ObjectKeyFromObject(i.record) }
-func (i *incident) name() string          { return i.key().String() }
-func (i *incident) ongoing() bool         { return i.record.Status.State == v1alpha1.StateOngoing }
-func (i *incident) isDriftLoop() bool     { return i.record.Spec.Reason == v1alpha1.ReasonDriftLoop }
+func (i *incident) ongoing() bool { return i.State == v1alpha1.StateOngoing }
+
+func (i *incident) counts(key string) bool {
+	_, counted := i.Entries[key]
+	return counted
+}
 
 // empty reports whether every claim has turned out to have another cause, and no alert names the incident.
 func (i *incident) empty() bool {
-	return i.record.Status.Claims <= 0 && i.ledger.Page == nil && (i.ongoing() || i.record.Status.WarnedAt == nil)
+	return i.Claims <= 0 && i.Page == nil && (i.ongoing() || i.WarnedAt == nil)
 }
 
 // claims are those that it counts and that have not recovered.
 func (i *incident) claims(now time.Time) []*paging.Claim {
-	claims := make([]*paging.Claim, 0, len(i.ledger.Entries))
-	for key, e := range i.ledger.Entries {
+	claims := make([]*paging.Claim, 0, len(i.Entries))
+	for key, e := range i.Entries {
 		if !e.recovered() {
-			claims = append(claims, e.claim(key, i.record.Spec.Reason, now))
+			claims = append(claims, e.claim(key, i.Reason, now))
 		}
 	}
 	return claims
@@ -102,8 +98,8 @@ func (i *incident) claims(now time.Time) []*paging.Claim {
 
 // count takes in a failure. It reports whether that changed more than the times.
 func (i *incident) count(failure Failure) (news bool) {
-	status, key := &i.record.Status, entryKey(failure.UID)
-	was, counted := i.ledger.Entries[key]
+	key := entryKey(failure.UID)
+	was, counted := i.Entries[key]
 	// Until a pool's usual time is known, only a node that may be slow to start gets the long wait to be ready.
 	if !failure.Registered.IsZero() && failure.ClearlyLateAt.IsZero() && failure.Kind != paging.SlowStart {
 		failure.LateAt = failure.Launched.Add(subject.DefaultStuckAfter)
@@ -112,59 +108,58 @@ func (i *incident) count(failure Failure) (news bool) {
 	e.Basis, e.Partial, e.EventOwed, e.NotCounted, e.Ended = failure.Basis, failure.Partial, failure.EventOwed, failure.Finding.Outlook.Moving, failure.Gone
 	switch {
 	case !counted:
-		status.LatestClaims = append(status.LatestClaims, failure.Name)
-		status.LatestClaims = status.LatestClaims[max(0, len(status.LatestClaims)-maxLatestClaims):]
+		i.LatestClaims = append(i.LatestClaims, failure.Name)
+		i.LatestClaims = i.LatestClaims[max(0, len(i.LatestClaims)-maxLatestClaims):]
 	case i.replacedBy(was, failure):
 		e.First, e.Last, e.Wasted = was.First, was.Last, was.Wasted
 	default:
 		e = was
 	}
 	i.put(key, e.seenAt(failure.At))
-	i.ledger.Permanent = i.ledger.Permanent || failure.Finding.Outlook.Permanent
-	i.ledger.Registered = i.ledger.Registered || e.Registered
+	i.Permanent = i.Permanent || failure.Finding.Outlook.Permanent
+	i.Registered = i.Registered || e.Registered
 	return e != was
 }
 
 // replacedBy reports whether a failure tells more of a claim than what is counted for it.
 func (i *incident) replacedBy(e entry, failure Failure) bool {
-	known := collect.IsCause(i.record.Spec.Reason) && e.Basis == verdict.Own && !e.Partial
+	known := collect.IsCause(i.Reason) && e.Basis == verdict.Own && !e.Partial
 	return failure.Kind != paging.Unjudged && (!failure.Gone || e.Kind == paging.Unjudged || (!known && !failure.Partial))
 }
 
 // put enters a claim in the ledger, and keeps the record's counts and times true to that.
 func (i *incident) put(key string, e entry) {
-	status := &i.record.Status
-	if was, counted := i.ledger.Entries[key]; counted {
+	if was, counted := i.Entries[key]; counted {
 		i.tally(was, -1)
 	} else {
-		status.FirstSeen = metav1.NewTime(times.Earlier(time.Unix(e.Created, 0), status.FirstSeen.Time))
+		i.FirstSeen = metav1.NewTime(times.Earlier(time.Unix(e.Created, 0), i.FirstSeen.Time))
 	}
-	i.ledger.Entries[key] = e
-	status.LastSeen = metav1.NewTime(times.Later(time.Unix(e.Last, 0), status.LastSeen.Time))
+	i.Entries[key] = e
+	i.LastSeen = metav1.NewTime(times.Later(time.Unix(e.Last, 0), i.LastSeen.Time))
 	i.tally(e, 1)
 }
 
 func (i *incident) tally(e entry, sign int) {
-	i.record.Status.Claims += int32(sign)
-	i.record.Status.MachineTimeWasted.Duration += time.Duration(sign) * time.Duration(e.Wasted) * time.Second
+	i.Claims += int32(sign)
+	i.MachineTimeWasted.Duration += time.Duration(sign) * time.Duration(e.Wasted) * time.Second
 }
 
 // uncount takes back a claim that turned out not to have this cause. It reports whether the claim was counted.
 func (i *incident) uncount(claim Claim) bool {
-	e, counted := i.ledger.Entries[entryKey(claim.UID)]
+	e, counted := i.Entries[entryKey(claim.UID)]
 	if counted {
 		i.tally(e, -1)
-		i.record.Status.LatestClaims = slices.DeleteFunc(i.record.Status.LatestClaims, func(name string) bool { return name == claim.Name })
-		delete(i.ledger.Entries, entryKey(claim.UID))
+		i.LatestClaims = slices.DeleteFunc(i.LatestClaims, func(name string) bool { return name == claim.Name })
+		delete(i.Entries, entryKey(claim.UID))
 	}
 	return counted
 }
 
 // end notes that a claim has gone, or has recovered. It reports whether that is news.
 func (i *incident) end(claim Claim, recovered bool, at time.Time) bool {
-	e, counted := i.ledger.Entries[entryKey(claim.UID)]
+	e, counted := i.Entries[entryKey(claim.UID)]
 	switch {
-	case !counted || e.Ended || i.isDriftLoop():
+	case !counted || e.Ended:
 		return false
 	case recovered && e.Basis == verdict.Presumed:
 		// Nothing ever showed that it had the fault.
@@ -177,20 +172,20 @@ func (i *incident) end(claim Claim, recovered bool, at time.Time) bool {
 
 // keepEvidence keeps a failure's finding and evidence, unless the record has as much.
 func (i *incident) keepEvidence(failure Failure, catalog *diagnose.Catalog) {
-	status, finding := &i.record.Status, failure.Finding
-	fuller := failure.Evidence != nil && (len(status.Evidence) == 0 || (i.ledger.Partial && (!failure.Partial || failure.Evidence.Host != nil)))
-	if status.Finding.Claim != "" && !fuller {
+	finding := failure.Finding
+	fuller := failure.Evidence != nil && (len(i.Evidence) == 0 || (i.Partial && (!failure.Partial || failure.Evidence.Host != nil)))
+	if i.Finding.Claim != "" && !fuller {
 		return
 	}
-	i.ledger.Partial = failure.Partial
-	status.Finding = v1alpha1.Finding{
+	i.Partial = failure.Partial
+	i.Finding = v1alpha1.Finding{
 		Claim: failure.Name, Stage: finding.Stage, Confidence: string(finding.Confidence),
 		Message: evidence.RedactNamed(finding.Message), Fix: evidence.RedactNamed(finding.Fix),
 	}
 	if failure.Evidence != nil && failure.Evidence.Host != nil {
-		status.FirstFailed.KubeletVersion = cmp.Or(status.FirstFailed.KubeletVersion, failure.Evidence.Host.KubeletVersion)
+		i.FirstFailed.KubeletVersion = cmp.Or(i.FirstFailed.KubeletVersion, failure.Evidence.Host.KubeletVersion)
 	}
-	if status.Changed = i.changed(status.FirstFailed); failure.Evidence == nil {
+	if i.Changed = i.changed(i.FirstFailed); failure.Evidence == nil {
 		return
 	}
 	keep := evidence.Keep{Sieve: catalog.Sieve, Spare: catalog.Spare()}
@@ -199,31 +194,30 @@ func (i *incident) keepEvidence(failure Failure, catalog *diagnose.Catalog) {
 	}
 	var saved bytes.Buffer
 	if failure.Evidence.Shrink(maxEvidenceBytes, keep).Save(&saved, keep.Spare...) == nil {
-		status.Evidence = saved.Bytes()
+		i.Evidence = saved.Bytes()
 	}
 }
 
 // summarize brings the fields that follow from the ledger up to date.
 func (i *incident) summarize(o paging.Outage) {
-	status := &i.record.Status
 	var locations []paging.Location
-	for _, e := range i.ledger.Entries {
+	for _, e := range i.Entries {
 		locations = append(locations, e.Location)
 	}
 	// The ledger may no longer have every claim, and the first release's has no locations.
-	if len(locations) < int(status.Claims) || slices.Contains(locations, paging.Location{}) {
-		locations = append(locations, paging.Location{Zone: paging.AnyOf(status.Zones), InstanceType: paging.AnyOf(status.InstanceTypes)})
+	if len(locations) < int(i.Claims) || slices.Contains(locations, paging.Location{}) {
+		locations = append(locations, paging.Location{Zone: paging.AnyOf(i.Zones), InstanceType: paging.AnyOf(i.InstanceTypes)})
 	}
 	zones, instanceTypes := paging.Names(locations)
-	status.Zones, status.InstanceTypes = zones[:min(len(zones), maxLocations)], instanceTypes[:min(len(instanceTypes), maxLocations)]
+	i.Zones, i.InstanceTypes = zones[:min(len(zones), maxLocations)], instanceTypes[:min(len(instanceTypes), maxLocations)]
 	o.Claims = slices.SortedFunc(slices.Values(i.claims(o.Now)), paging.ByLaunch)
 	i.confined = o.Confined()
-	status.Changed = i.changed(status.FirstFailed)
+	i.Changed = i.changed(i.FirstFailed)
 }
 
 func (i *incident) changed(failed v1alpha1.Build) string {
 	var found []string
-	if joined := i.record.Status.LastJoined; joined != nil {
+	if joined := i.LastJoined; joined != nil {
 		found = builds.Changes(*joined, failed)
 	}
 	if i.confined.Zone != "" {
@@ -237,7 +231,7 @@ func (i *incident) changed(failed v1alpha1.Build) string {
 
 // changedForLabel leaves out the kubelet's version, which is text from a node.
 func (i *incident) changedForLabel() string {
-	failed := i.record.Status.FirstFailed
+	failed := i.FirstFailed
 	failed.KubeletVersion = ""
 	return i.changed(failed)
 }

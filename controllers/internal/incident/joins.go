@@ -35,14 +35,15 @@ func (t *Tracker) Joined(ctx context.Context, claim Claim, ready time.Time, trai
 
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	p := t.pool(claim.Owner)
-	p.Joins[entryKey(claim.UID)] = paging.Join{Location: claim.location(), Launched: claim.Launched, Registered: cmp.Or(claim.Registered, ready), Ready: ready}
-	if claim.Launched.After(p.remembersFrom()) {
-		p.Note(claim.Traits.InstanceType, claim.build())
-	}
-	for _, i := range p.ongoing {
-		if i.join(claim, ready) {
-			t.review(i, 0)
+	for _, o := range t.outagesOf(claim.Owner) {
+		o.Joined[entryKey(claim.UID)] = paging.Join{Location: claim.location(), Launched: claim.Launched, Registered: cmp.Or(claim.Registered, ready), Ready: ready}
+		if claim.Launched.After(o.remembersFrom()) {
+			o.Note(claim.Traits.InstanceType, claim.build())
+		}
+		for _, i := range o.incidents {
+			if i.join(claim, ready) {
+				t.review(o, 0)
+			}
 		}
 	}
 }
@@ -50,33 +51,38 @@ func (t *Tracker) Joined(ctx context.Context, claim Claim, ready time.Time, trai
 func (t *Tracker) joinMatters(claim Claim, ready time.Time) bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	p := t.pool(claim.Owner)
-	known, told := p.Joins[entryKey(claim.UID)]
-	return (!told || !known.Ready.Equal(ready)) && times.Later(claim.Registered, ready).After(p.remembersFrom())
+	return slices.ContainsFunc(t.outagesOf(claim.Owner), func(o *outage) bool {
+		known, told := o.Joined[entryKey(claim.UID)]
+		return (!told || !known.Ready.Equal(ready)) && times.Later(claim.Registered, ready).After(o.remembersFrom())
+	})
+}
+
+func (t *Tracker) outagesOf(owner v1alpha1.Owner) []*outage {
+	return []*outage{t.outage(owner, anyCause), t.outage(owner, v1alpha1.ReasonDriftLoop)}
 }
 
 // remembersFrom is the time of the earliest join that can bear on a failure.
-func (p *pool) remembersFrom() time.Time {
+func (o *outage) remembersFrom() time.Time {
 	from := time.Now().Add(-joinLasts)
-	for _, i := range p.ongoing {
-		from = times.Earlier(from, i.record.Status.FirstSeen.Time)
+	for _, i := range o.incidents {
+		from = times.Earlier(from, i.FirstSeen.Time)
 	}
 	return from
 }
 
 // pruneJoins drops the joins that bear on no failure. Of those that no share is counted from, one for each location and hour shows what worked when.
-func (p *pool) pruneJoins() {
-	before := p.remembersFrom()
-	last := func(key string) time.Time { return times.Later(p.Joins[key].Registered, p.Joins[key].Ready) }
+func (o *outage) pruneJoins() {
+	before := o.remembersFrom()
+	last := func(key string) time.Time { return times.Later(o.Joined[key].Registered, o.Joined[key].Ready) }
 	type slot struct {
 		paging.Location
 		hour int64
 	}
 	filled := map[slot]bool{}
-	for n, key := range slices.SortedFunc(maps.Keys(p.Joins), func(a, b string) int { return cmp.Or(last(b).Compare(last(a)), cmp.Compare(a, b)) }) {
-		at, its := last(key), slot{p.Joins[key].Location, last(key).Unix() / 3600}
+	for n, key := range slices.SortedFunc(maps.Keys(o.Joined), func(a, b string) int { return cmp.Or(last(b).Compare(last(a)), cmp.Compare(a, b)) }) {
+		at, its := last(key), slot{o.Joined[key].Location, last(key).Unix() / 3600}
 		if at.Before(before) || len(filled) >= maxJoins || (filled[its] && (n >= maxJoins || time.Since(at) > paging.Horizon)) {
-			delete(p.Joins, key)
+			delete(o.Joined, key)
 		}
 		filled[its] = true
 	}
@@ -84,26 +90,26 @@ func (p *pool) pruneJoins() {
 
 // join takes in a claim of the same owner that got its node. It reports whether that is news.
 func (i *incident) join(claim Claim, ready time.Time) (news bool) {
-	at, status := claim.Registered, &i.record.Status
+	at := claim.Registered
 	// The first failure is compared with the last node that was ready before it.
-	if ready.After(i.ledger.BaselineAt) && !ready.After(i.record.Spec.OpenedAt.Time) {
-		status.LastJoined, i.ledger.BaselineAt = new(claim.Traits.Build), ready
+	if ready.After(i.BaselineAt) && !ready.After(i.OpenedAt.Time) {
+		i.LastJoined, i.BaselineAt = new(claim.Traits.Build), ready
 	}
-	if i.ledger.Registered || at.IsZero() {
+	if i.Registered || at.IsZero() {
 		at = ready
 	}
 	// The claims of a drift loop all join.
-	if !at.After(status.FirstSeen.Time) || i.isDriftLoop() {
+	if !at.After(i.FirstSeen.Time) || i.Reason == v1alpha1.ReasonDriftLoop {
 		return false
 	}
 	// It may have recovered while no leader was watching.
 	news = i.end(claim, true, at)
 	// A node from before the fault, or from a location that never had it, shows nothing.
-	if p := i.ledger.Page; p == nil || p.Silent || status.JoinedAgain != nil || at.Before(p.At) ||
-		claim.Created.Before(status.FirstSeen.Time) || !i.confined.Contains(claim.location()) {
+	if p := i.Page; p == nil || p.Silent || i.JoinedAgain != nil || at.Before(p.At) ||
+		claim.Created.Before(i.FirstSeen.Time) || !i.confined.Contains(claim.location()) {
 		return news
 	}
-	status.JoinedAgain = &v1alpha1.JoinedClaim{Claim: claim.Name, At: *seconds(at)}
-	i.ledger.Owed = append(i.ledger.Owed, joinedAgainEvent)
+	i.JoinedAgain = &v1alpha1.JoinedClaim{Claim: claim.Name, At: *seconds(at)}
+	i.Owed = append(i.Owed, joinedAgainEvent)
 	return true
 }

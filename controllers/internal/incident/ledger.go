@@ -54,8 +54,8 @@ type ledger struct {
 
 // history is what a pool's outage rests on besides its failures.
 type history struct {
-	// Joins are by a hash of the claim's UID.
-	Joins map[string]paging.Join `json:"joins,omitempty"`
+	// Joined is by a hash of the claim's UID.
+	Joined map[string]paging.Join `json:"joins,omitempty"`
 	builds.Newest
 }
 
@@ -132,14 +132,19 @@ func entryKey(uid types.UID) string {
 	return hex.EncodeToString(sum[:6])
 }
 
-// prune drops the claims that neither the outage needs, nor a restart could count again.
-func (l *ledger) prune(needed map[string]bool, now time.Time) {
-	maps.DeleteFunc(l.Entries, func(key string, e entry) bool { return !needed[key] && now.Sub(time.Unix(e.Last, 0)) > entryLasts })
+// prune drops the claims that neither the outage needs, nor a restart could count again. It notes which of the others were replaced.
+func (l *ledger) prune(o paging.Outage, needed map[string]bool) {
+	for key, e := range l.Entries {
+		e.Replaced = e.Ended && o.Replaced(e.claim(key, "", o.Now))
+		if l.Entries[key] = e; !needed[key] && o.Now.Sub(time.Unix(e.Last, 0)) > entryLasts {
+			delete(l.Entries, key)
+		}
+	}
 	if len(l.Entries) <= maxEntries {
 		return
 	}
 	// One in 256 stays, so that even the largest outage still shows how long it has lasted.
-	spare := slices.DeleteFunc(slices.Collect(maps.Keys(l.Entries)), func(key string) bool { return l.Entries[key].failing(now) || strings.HasPrefix(key, "00") })
+	spare := slices.DeleteFunc(slices.Collect(maps.Keys(l.Entries)), func(key string) bool { return l.Entries[key].failing(o.Now) || strings.HasPrefix(key, "00") })
 	slices.SortFunc(spare, func(a, b string) int { return cmp.Compare(l.Entries[a].Last, l.Entries[b].Last) })
 	for _, key := range spare[:max(0, len(spare)-maxEntries)] {
 		delete(l.Entries, key)

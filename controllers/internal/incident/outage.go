@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/paging"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/subject"
@@ -27,141 +28,159 @@ const (
 	stillFailing = time.Minute
 )
 
-// pool is what goes on in the claims of one owner.
-type pool struct {
+// anyCause asks for the outage of the claims that do not join.
+const anyCause v1alpha1.Reason = ""
+
+// outage is the one record of a pool that paging and the brake go by: its claims and joins, whatever the causes.
+type outage struct {
+	// Outage, paged and brake are as of the last gather. paged is the incident that stores the page, and brake the latest that any records.
+	paging.Outage
+	paged *incident
+	brake *v1alpha1.Brake
+
 	history
-	ongoing []*incident
+	key   client.ObjectKey
+	owner v1alpha1.Owner
+	// orphaned is set if the pool is ignored or gone.
+	orphaned bool
+	// incidents are its causes, of which this leader opened the newest at openedAt.
+	incidents []*incident
+	openedAt  time.Time
+	// closing are the incidents whose end is still to be stored, and lastFailed the last failure of each reason that has closed.
+	closing    []*incident
+	lastFailed map[v1alpha1.Reason]time.Time
 	// waiting are the claims that have neither a verdict nor a node that is ready.
 	waiting map[string]entry
-	// closed holds the last failure of each reason whose incident has closed.
-	closed map[v1alpha1.Reason]time.Time
-	// settings are those that were last read, or nil.
-	settings *subject.Pool
 }
 
-// outage is the one record that paging and the brake go by: a pool's claims and joins, whatever the causes.
-type outage struct {
-	paging.Outage
-	// incidents are its causes. paged is the one that stores its page, or nil.
-	incidents []*incident
-	paged     *incident
-	// brake is the latest that they record, or nil.
-	brake *v1alpha1.Brake
+// outageKey sets a drift loop apart. Its claims all join, so it is an outage of its own.
+func outageKey(owner v1alpha1.Owner, reason v1alpha1.Reason) client.ObjectKey {
+	if reason != v1alpha1.ReasonDriftLoop {
+		reason = anyCause
+	}
+	return client.ObjectKey{Namespace: string(reason), Name: subject.OwnerKey(owner)}
 }
 
-// outage gathers that of an owner. The claims of a drift loop all join, so a loop is an outage of its own.
-func (p *pool) outage(owner v1alpha1.Owner, driftLoop bool) *outage {
-	o := &outage{Outage: paging.Outage{ChangedAt: times.Later(p.ChangedAt, p.RequirementsAt), Now: time.Now()}}
-	if p.settings != nil {
-		o.Policy = p.settings.Paging
-	}
-	for _, i := range p.ongoing {
-		if i.record.Spec.Owner.UID != owner.UID || i.isDriftLoop() != driftLoop {
-			continue
-		}
-		o.incidents, o.Claims = append(o.incidents, i), append(o.Claims, i.claims(o.Now)...)
-		if i.ledger.Page != nil && (o.Page == nil || i.outranks(o.paged)) {
-			o.Page, o.paged = i.ledger.Page, i
-		}
-		if brake := i.record.Status.Brake; brake != nil && (o.brake == nil || brake.AppliedAt.After(o.brake.AppliedAt.Time)) {
-			o.brake = brake
+func (t *Tracker) outage(owner v1alpha1.Owner, reason v1alpha1.Reason) *outage {
+	key := outageKey(owner, reason)
+	if t.outages[key] == nil {
+		t.outages[key] = &outage{
+			key: key, history: history{Joined: map[string]paging.Join{}}, waiting: map[string]entry{}, lastFailed: map[v1alpha1.Reason]time.Time{},
 		}
 	}
-	for key, e := range p.waiting {
-		if e.Last = o.Now.Unix(); !driftLoop {
-			o.Claims = append(o.Claims, e.claim(key, "", o.Now))
+	return t.outages[key]
+}
+
+func (o *outage) isDriftLoop() bool { return o.key.Namespace != "" }
+
+// find returns an ongoing incident, or nil.
+func (o *outage) find(reason v1alpha1.Reason) *incident {
+	if n := slices.IndexFunc(o.incidents, func(i *incident) bool { return i.Reason == reason }); n >= 0 {
+		return o.incidents[n]
+	}
+	return nil
+}
+
+// gather brings what paging judges up to date. It makes new lists, so a copy may keep the old ones.
+func (o *outage) gather() {
+	o.Outage = paging.Outage{Policy: o.Policy, ChangedAt: times.Later(o.BuildAt, o.RequirementsAt), Now: time.Now()}
+	o.paged, o.brake = nil, nil
+	for _, i := range o.incidents {
+		o.Claims = append(o.Claims, i.claims(o.Now)...)
+		if i.Page != nil && (o.Page == nil || i.outranks(o.paged)) {
+			o.Page, o.paged = i.Page, i
 		}
+		if i.Brake != nil && (o.brake == nil || i.Brake.AppliedAt.After(o.brake.AppliedAt.Time)) {
+			o.brake = i.Brake
+		}
+	}
+	for key, e := range o.waiting {
+		o.Claims = append(o.Claims, e.seenAt(o.Now).claim(key, "", o.Now))
 	}
 	slices.SortFunc(o.Claims, paging.ByLaunch)
 	// A node that has registered and is late to be ready, or is caught in the loop, shows nothing to work.
-	joins := maps.Clone(p.Joins)
+	joins := maps.Clone(o.Joined)
 	for _, c := range o.Claims {
-		if driftLoop || (c.Registered && c.FailedOrLate()) {
+		if o.isDriftLoop() || (c.Registered && c.FailedOrLate()) {
 			delete(joins, c.ID)
 		}
 	}
 	o.Joins = slices.Collect(maps.Values(joins))
-	return o
 }
 
 // outranks picks between two pages, as an earlier release or a crash may leave. One that calls for a person is not lost.
 func (i *incident) outranks(other *incident) bool {
-	calls := func(i *incident) bool { return i.record.Status.AcknowledgedAt == nil }
-	if a, b := i.ledger.Page, other.ledger.Page; a.Number != b.Number || calls(i) == calls(other) {
-		return a.At.After(b.At)
+	if calls := i.AcknowledgedAt == nil; i.Page.Number == other.Page.Number && calls != (other.AcknowledgedAt == nil) {
+		return calls
 	}
-	return calls(i)
+	return i.Page.At.After(other.Page.At)
 }
 
-// advance pages for the outage of an ongoing incident, or ends either, if it is time to. settings is nil when the owner could not be read.
-func (t *Tracker) advance(i *incident, settings *subject.Pool) {
+// follow ends the incidents of a pool that has been recreated.
+func (o *outage) follow(uid types.UID) {
+	for uid != "" && uid != o.owner.UID && len(o.incidents) > 0 {
+		o.close(o.incidents[0], v1alpha1.StateInactive)
+	}
+}
+
+// advance pages for an outage, or ends it, if it is time to. settings is nil when the owner could not be read.
+// It returns the incidents to store.
+func (t *Tracker) advance(o *outage, settings *subject.Pool) (ongoing, closed []*incident) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if !i.ongoing() {
-		return
-	}
-	owner := i.record.Spec.Owner
-	p := t.pool(owner)
 	if settings != nil {
-		p.settings = settings
-		p.NoteRequirements(settings.Requirements, time.Now())
+		o.Policy, o.orphaned = settings.Paging, settings.Ignore || settings.Gone
+		o.follow(settings.UID)
+		o.NoteRequirements(settings.Requirements, time.Now())
 	}
-	p.pruneJoins()
-	o, orphaned := p.outage(owner, i.isDriftLoop()), p.orphans(owner)
-	i.summarize(o.Outage)
-	caughtUp := o.Now.Sub(t.startedAt) >= CatchUp
-	if !orphaned {
+	o.pruneJoins()
+	o.gather()
+	unanswered := o.Unanswered()
+	for _, i := range o.incidents {
+		i.summarize(o.Outage)
+		i.prune(o.Outage, unanswered)
+	}
+	// A new incident first counts all its claims. One whose cause came late may be over as it opens.
+	caughtUp, counted := o.Now.Sub(t.startedAt) >= CatchUp, o.Now.Sub(o.openedAt) >= gather
+	if !counted {
+		t.RecordChanges.Add(o.key, gather)
+	} else if !o.orphaned {
 		t.page(o, caughtUp)
 	}
-	if i.acknowledgeFrom = (time.Time{}); o.speaksFor(i) {
-		i.acknowledgeFrom = o.Page.At
+	for _, i := range slices.Clone(o.incidents) {
+		if state := o.state(i, unanswered); state != v1alpha1.StateOngoing && i.ongoing() && caughtUp && counted {
+			t.end(o, i, state, unanswered)
+		}
 	}
-
-	for key, e := range i.ledger.Entries {
-		e.Replaced = e.Ended && o.Replaced(e.claim(key, "", o.Now))
-		i.ledger.Entries[key] = e
+	t.export(o)
+	if o.owner.Kind == "NodePool" {
+		t.PoolChanges.Add(client.ObjectKey{Name: o.owner.Name}, 0)
 	}
-	unanswered := o.Unanswered()
-	i.ledger.prune(unanswered, o.Now)
-	// An incident whose cause came late is over as it opens, and must first count all its claims.
-	if state := o.state(i, orphaned, unanswered); state != v1alpha1.StateOngoing && caughtUp && o.Now.Sub(i.openedAt) >= gather {
-		t.end(o, i, state, unanswered)
-	}
-	for _, each := range o.incidents {
-		t.export(each, o, orphaned)
-	}
-	if owner.Kind == "NodePool" {
-		t.PoolChanges.Add(types.NamespacedName{Name: owner.Name}, 0)
-	}
-}
-
-// orphans reports whether the pool that failed is ignored, gone or recreated.
-func (p *pool) orphans(owner v1alpha1.Owner) bool {
-	return p.settings != nil && (p.settings.Ignore || p.settings.Gone || p.settings.UID != owner.UID)
+	return slices.Clone(o.incidents), slices.Clone(o.closing)
 }
 
 // state is the state that an incident should be in. Once its outage has paged, it ends with that.
-func (o *outage) state(i *incident, orphaned bool, unanswered map[string]bool) v1alpha1.State {
+func (o *outage) state(i *incident, unanswered map[string]bool) v1alpha1.State {
 	together := []*incident{i}
-	if o.paged != nil {
+	if o.Page != nil {
 		together = o.incidents
 	}
 	var lastSeen time.Time
 	failing, open := false, false
 	for _, each := range together {
-		lastSeen = times.Later(lastSeen, each.record.Status.LastSeen.Time)
-		for key, e := range each.ledger.Entries {
+		lastSeen = times.Later(lastSeen, each.LastSeen.Time)
+		for key, e := range each.Entries {
 			failing, open = failing || e.failing(o.Now), open || unanswered[key]
 		}
 	}
 	over := !open && o.calmSince(lastSeen) >= resolveAfter
-	if o.paged != nil {
+	if o.Page != nil {
 		// Stray failures must not keep a page open. Closing waits a while for a moment at which none is failing, since it would be counted again.
 		calm := o.calmSince(o.Page.Until)
 		over = calm >= resolveAfter && (!failing || (calm >= 2*resolveAfter && !o.Failing())) && o.Fixed()
 	}
 	switch {
-	case orphaned && !failing, o.calmSince(lastSeen) >= inactiveAfter:
+	case o.orphaned && !failing, o.calmSince(lastSeen) >= inactiveAfter:
 		return v1alpha1.StateInactive
 	case over:
 		return v1alpha1.StateResolved
@@ -180,23 +199,26 @@ func (o *outage) calmSince(at time.Time) time.Duration {
 
 // end closes an incident, and with one that has paged all others. Unanswered claims that the page did not cover begin the next outage.
 func (t *Tracker) end(o *outage, i *incident, state v1alpha1.State, unanswered map[string]bool) {
-	if o.paged == nil {
-		t.close(i, state, true)
+	page, speaker := o.Page, cmp.Or(o.paged, i)
+	if o.close(speaker, state); state == v1alpha1.StateResolved && !speaker.empty() {
+		speaker.Owed = []eventKind{resolvedEvent}
+	}
+	if page == nil {
 		return
 	}
-	for _, each := range o.incidents {
-		left := maps.Clone(each.ledger.Entries)
+	for _, each := range append(slices.Clone(o.incidents), speaker) {
+		left := maps.Clone(each.Entries)
 		maps.DeleteFunc(left, func(key string, e entry) bool {
-			return state != v1alpha1.StateResolved || !unanswered[key] || slices.Contains(o.Page.Locations, e.Or(e.Pin))
+			return state != v1alpha1.StateResolved || !unanswered[key] || slices.Contains(page.Locations, e.Or(e.Pin))
 		})
-		if each != o.paged && len(left) > 0 && len(left) == len(each.ledger.Entries) {
+		if each != speaker && (len(left) == 0 || len(left) < len(each.Entries)) {
+			o.close(each, state)
+		}
+		if each.ongoing() || len(left) == 0 {
 			continue
 		}
-		if t.close(each, state, each == o.paged); len(left) == 0 {
-			continue
-		}
-		next := t.open(each.record.Spec.Owner, each.record.Spec.Reason, o.Now)
-		next.record.Status.Finding = each.record.Status.Finding
+		next := t.open(o, each.Reason, o.Now)
+		next.Finding = each.Finding
 		for key, e := range left {
 			each.tally(e, -1)
 			next.put(key, e)
@@ -205,37 +227,36 @@ func (t *Tracker) end(o *outage, i *incident, state v1alpha1.State, unanswered m
 }
 
 // close ends an incident in memory, so that the next failure opens another whether or not the record has been written.
-func (t *Tracker) close(i *incident, state v1alpha1.State, tell bool) {
-	p, status := t.pool(i.record.Spec.Owner), &i.record.Status
-	p.ongoing = slices.DeleteFunc(p.ongoing, func(other *incident) bool { return other == i })
-	status.State, status.ClosedAt, i.ledger = state, seconds(time.Now()), ledger{}
-	p.closed[i.record.Spec.Reason] = times.Later(p.closed[i.record.Spec.Reason], status.LastSeen.Time)
-	if tell && state == v1alpha1.StateResolved && !i.empty() {
-		i.ledger.Owed = []eventKind{resolvedEvent}
+func (o *outage) close(i *incident, state v1alpha1.State) {
+	o.incidents, o.closing = slices.DeleteFunc(o.incidents, func(other *incident) bool { return other == i }), append(o.closing, i)
+	i.State, i.ClosedAt, i.Page, i.Owed = state, seconds(time.Now()), nil, nil
+	o.lastFailed[i.Reason] = times.Later(o.lastFailed[i.Reason], i.LastSeen.Time)
+	if i == o.paged {
+		o.Page, o.paged = nil, nil
 	}
-	t.review(i, 0)
 }
 
-// export sets an incident's gauges.
-func (t *Tracker) export(i *incident, o *outage, orphaned bool) {
-	m, spec, page := t.options.Metrics, i.record.Spec, i.ledger.Page
-	open := i.ongoing() && !i.empty() && !orphaned
-	actionable := open && i == o.paged && !page.Silent && o.acknowledgedAt().IsZero()
-	if open {
-		m.OpenIncidents.Set(i.name(), 1, string(spec.Reason), subject.PoolLabel(spec.Owner), strconv.FormatBool(actionable))
-	} else {
-		m.OpenIncidents.Remove(i.name())
+// export sets the gauges of an outage's incidents.
+func (t *Tracker) export(o *outage) {
+	m, pool, claims := t.options.Metrics, subject.PoolLabel(o.owner), 0
+	for _, i := range o.incidents {
+		claims += int(i.Claims)
 	}
-	claims := 0
-	for _, each := range o.incidents {
-		claims += int(each.record.Status.Claims)
-	}
-	switch {
-	case !actionable:
-		m.ActionableClaims.Remove(i.name())
-	case subject.IsPool(spec.Owner):
-		m.ActionableClaims.Set(i.name(), claims, string(spec.Reason), subject.PoolLabel(spec.Owner), i.name(), page.Changed, page.Outage)
-	default:
-		m.ActionableClaims.Set(i.name(), claims, string(spec.Reason), "", "", "", "")
+	for _, i := range slices.Concat(o.closing, o.incidents) {
+		name, open := i.key.String(), i.ongoing() && !i.empty() && !o.orphaned
+		actionable := open && i == o.paged && !o.Page.Silent && o.acknowledgedAt().IsZero()
+		if open {
+			m.OpenIncidents.Set(name, 1, string(i.Reason), pool, strconv.FormatBool(actionable))
+		} else {
+			m.OpenIncidents.Remove(name)
+		}
+		switch {
+		case !actionable:
+			m.ActionableClaims.Remove(name)
+		case subject.IsPool(o.owner):
+			m.ActionableClaims.Set(name, claims, string(i.Reason), pool, name, o.Page.Changed, o.Page.Outage)
+		default:
+			m.ActionableClaims.Set(name, claims, string(i.Reason), "", "", "", "")
+		}
 	}
 }

@@ -18,8 +18,7 @@ const sameFault = 15 * time.Minute
 // page sends the outage's page if one is due, and keeps the one that it has up to date.
 func (t *Tracker) page(o *outage, caughtUp bool) {
 	if o.paged != nil && o.withdrawn() {
-		t.review(o.paged, 0)
-		o.paged.ledger.Page, o.Page, o.paged = nil, nil, nil
+		o.paged.Page, o.Page, o.paged = nil, nil, nil
 	}
 	due, why := o.Due(), paging.Began
 	if !caughtUp {
@@ -27,7 +26,7 @@ func (t *Tracker) page(o *outage, caughtUp bool) {
 	}
 	if o.paged != nil {
 		o.Page.Extend(due)
-		t.includeCauses(o, due)
+		o.includeCauses(due)
 		if due, why = o.Again(o.acknowledgedAt()); !caughtUp {
 			return
 		}
@@ -35,30 +34,28 @@ func (t *Tracker) page(o *outage, caughtUp bool) {
 	lead := o.lead(due)
 	if lead == nil {
 		return
-	} else if o.Now.Sub(lead.openedAt) < gather {
-		t.RecordChanges.Add(lead.key(), gather)
-		return
 	}
 
-	lead.summarize(o.Outage)
-	status, next := &lead.record.Status, o.NewPage(due, why)
-	next.Changed, next.Outage = lead.changedForLabel(), t.sharedOutage(o, lead, next)
-	if acknowledged := status.AcknowledgedAt; o.paged == nil && acknowledged != nil && !acknowledged.Time.Before(next.Since) {
+	next := o.NewPage(due, why)
+	next.Changed, next.Outage = lead.changedForLabel(), t.sharedOutage(o, lead.Reason, next)
+	if acknowledged := lead.AcknowledgedAt; o.paged == nil && acknowledged != nil && !acknowledged.Time.Before(next.Since) {
 		next.Silent, next.At = true, acknowledged.Time
 	}
 	// An image from before the outage says nothing of when it was replaced.
-	maps.DeleteFunc(t.pool(lead.record.Spec.Owner).ByType, func(_ string, last builds.Seen) bool { return last.At.Before(next.Since) })
+	maps.DeleteFunc(o.ByType, func(_ string, last builds.Seen) bool { return last.At.Before(next.Since) })
 	for _, i := range o.incidents {
-		if i.ledger.Page = nil; i == lead || i.record.Status.Outage != "" {
-			i.record.Status.Outage = next.Outage
+		if i.Page = nil; i == lead || i.Outage != "" {
+			i.Outage = next.Outage
 		}
-		t.review(i, 0)
 	}
-	if lead.ledger.Page, o.Page, o.paged = next, next, lead; !next.Silent {
-		status.WarnedAt, status.JoinedAgain, status.LaterCause = seconds(next.At), nil, ""
+	lead.Page, o.Page, o.paged = next, next, lead
+	// Its record is written first, so that a crash between two writes cannot lose the page.
+	o.incidents = slices.Insert(slices.DeleteFunc(o.incidents, func(i *incident) bool { return i == lead }), 0, lead)
+	if !next.Silent {
+		lead.WarnedAt, lead.JoinedAgain, lead.LaterCause = seconds(next.At), nil, ""
 		// A claim that is its own owner has had its Warning.
-		if subject.IsPool(lead.record.Spec.Owner) {
-			lead.ledger.Owed = append(lead.ledger.Owed, pageEvent)
+		if subject.IsPool(o.owner) {
+			lead.Owed = append(lead.Owed, pageEvent)
 		}
 	}
 }
@@ -66,19 +63,19 @@ func (t *Tracker) page(o *outage, caughtUp bool) {
 // withdrawn reports whether what a page rested on is gone: its reason is muted, its early acknowledgement
 // is taken back, or its claims turned out to have nothing that needs a person.
 func (o *outage) withdrawn() bool {
-	mistaken := o.paged.record.Status.Claims <= 0 && !slices.ContainsFunc(o.Claims, func(c *paging.Claim) bool { return c.Kind != paging.Replaceable }) && len(o.Due()) == 0
-	return mistaken || o.Policy.Mutes(o.paged.record.Spec.Reason) || (o.Page.Silent && o.acknowledgedAt().IsZero())
+	mistaken := o.paged.Claims <= 0 && !slices.ContainsFunc(o.Claims, func(c *paging.Claim) bool { return c.Kind != paging.Replaceable }) && len(o.Due()) == 0
+	return mistaken || o.Policy.Mutes(o.paged.Reason) || (o.Page.Silent && o.acknowledgedAt().IsZero())
 }
 
 // speaksFor reports whether acknowledging an incident acknowledges the page: it has paged, or is a later cause.
 func (o *outage) speaksFor(i *incident) bool {
-	return o.paged != nil && (i == o.paged || (i.record.Status.Outage != "" && i.record.Status.WarnedAt == nil))
+	return o.paged != nil && (i == o.paged || (i.Outage != "" && i.WarnedAt == nil))
 }
 
 // acknowledgedAt is when a person took the latest page in hand, or zero.
 func (o *outage) acknowledgedAt() time.Time {
 	for _, i := range o.incidents {
-		if at := i.record.Status.AcknowledgedAt; at != nil && o.speaksFor(i) && !at.Time.Before(o.Page.At) {
+		if at := i.AcknowledgedAt; at != nil && o.speaksFor(i) && !at.Time.Before(o.Page.At) {
 			return at.Time
 		}
 	}
@@ -92,11 +89,11 @@ func (o *outage) lead(claims []*paging.Claim) (lead *incident) {
 		counts[c.Reason]++
 	}
 	for _, i := range o.incidents {
-		weight := counts[i.record.Spec.Reason]
-		switch reason := i.record.Spec.Reason; {
-		case collect.IsCause(reason) && !i.ledger.Partial:
+		weight := counts[i.Reason]
+		switch {
+		case collect.IsCause(i.Reason) && !i.Partial:
 			weight *= 8
-		case reason != v1alpha1.ReasonEvidenceUnavailable:
+		case i.Reason != v1alpha1.ReasonEvidenceUnavailable:
 			weight *= 3
 		}
 		if weight > most {
@@ -107,38 +104,36 @@ func (o *outage) lead(claims []*paging.Claim) (lead *incident) {
 }
 
 // includeCauses marks the incidents whose claims keep a page going. One that names a further cause tells the pool, and pages nobody.
-func (t *Tracker) includeCauses(o *outage, due []*paging.Claim) {
+func (o *outage) includeCauses(due []*paging.Claim) {
 	for _, i := range o.incidents {
-		status, reason := &i.record.Status, i.record.Spec.Reason
-		if status.Outage != "" || !slices.ContainsFunc(due, func(c *paging.Claim) bool { return c.Reason == reason }) {
+		if i.Outage != "" || !slices.ContainsFunc(due, func(c *paging.Claim) bool { return c.Reason == i.Reason }) {
 			continue
 		}
-		status.Outage = o.paged.record.Status.Outage
-		if t.review(i, gather); collect.IsCause(reason) && !i.ledger.Partial && subject.IsPool(i.record.Spec.Owner) {
-			i.ledger.Owed, o.paged.record.Status.LaterCause = append(i.ledger.Owed, causeEvent), i.name()
-			t.review(o.paged, gather)
+		i.Outage = o.paged.Outage
+		if collect.IsCause(i.Reason) && !i.Partial && subject.IsPool(o.owner) {
+			i.Owed, o.paged.LaterCause = append(i.Owed, causeEvent), i.key.String()
 		}
 	}
 }
 
 // sharedOutage names the outage of a page: as another pool's, if that looks like the same fault.
-func (t *Tracker) sharedOutage(o *outage, lead *incident, next *paging.Page) string {
-	before, spec, name, earliest := o.Page, lead.record.Spec, outageName(lead.record.Spec.Owner, next.Since), next.At.Add(time.Second)
-	for _, other := range t.incidents {
-		theirs, reason := other.ledger.Page, other.record.Spec.Reason
-		if theirs == nil || theirs.Outage == "" || other.record.Spec.Owner.Namespace != spec.Owner.Namespace || !theirs.At.Before(earliest) ||
+func (t *Tracker) sharedOutage(o *outage, reason v1alpha1.Reason, next *paging.Page) string {
+	before, name, earliest := o.Page, outageName(o.owner, next.Since), next.At.Add(time.Second)
+	for _, other := range t.outages {
+		theirs := other.Page
+		if theirs == nil || theirs.Outage == "" || other.owner.Namespace != o.owner.Namespace || !theirs.At.Before(earliest) ||
 			(before != nil && (theirs.Outage == before.Outage || theirs.At.Before(before.At))) {
 			continue
 		}
 		// A pool with no demand meets the fault late. One whose machines were not read has no cause to compare.
 		together := next.Since.Sub(theirs.Since).Abs() <= sameFault
-		unread := reason == v1alpha1.ReasonEvidenceUnavailable || spec.Reason == v1alpha1.ReasonEvidenceUnavailable
-		if (reason == spec.Reason && (together || o.Latest().Launched.Before(theirs.Since))) || (together && unread) {
+		unread := reason == v1alpha1.ReasonEvidenceUnavailable || other.paged.Reason == v1alpha1.ReasonEvidenceUnavailable
+		if (reason == other.paged.Reason && (together || o.Latest().Launched.Before(theirs.Since))) || (together && unread) {
 			name, earliest = theirs.Outage, theirs.At
 		}
 	}
 	if before != nil && name == before.Outage {
-		return outageName(spec.Owner, next.At)
+		return outageName(o.owner, next.At)
 	}
 	return name
 }

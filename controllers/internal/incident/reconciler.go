@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -20,7 +21,7 @@ import (
 )
 
 const (
-	// reviewEvery is how often an ongoing incident is checked against the clock, its pool and its annotations.
+	// reviewEvery is how often an outage is checked against the clock, its pool and its annotations.
 	reviewEvery = 20 * time.Second
 	retryAfter  = 5 * time.Second
 	// callTimeout keeps one output that hangs from holding up the next.
@@ -41,27 +42,26 @@ type Reconciler struct {
 	HasFallback func(context.Context, v1alpha1.Owner) bool
 }
 
-// Reconcile brings one incident's gauges, events and record up to date. Each goes ahead if another fails.
+// Reconcile brings one outage's gauges, events and records up to date. Each goes ahead if another fails.
 func (r Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	if request.NamespacedName == allKey {
 		return r.reconcileAll(ctx)
 	}
-	i := r.Tracker.lookUp(request.NamespacedName)
-	if i == nil {
+	o, owner, incidents := r.Tracker.lookUp(request.NamespacedName)
+	if len(incidents) == 0 {
 		return reconcile.Result{}, nil
 	}
-	settings, poolErr := r.readPool(ctx, i)
-	stored, err := r.read(ctx, i)
-	r.Tracker.advance(i, settings)
-	eventErr := r.publish(ctx, i)
-	if err == nil {
-		err = r.write(ctx, i, stored)
+	settings, err := r.readPool(ctx, owner)
+	stored, readErr := r.read(ctx, incidents)
+	ongoing, closed := r.Tracker.advance(o, settings)
+	incidents = slices.Concat(ongoing, closed)
+	err = errors.Join(err, r.publish(ctx, o, incidents), readErr, r.writeAll(ctx, o, incidents, stored))
+	if r.Tracker.reviewed(o, ongoing, closed, err); err == nil || ctx.Err() != nil {
+		return reconcile.Result{RequeueAfter: reviewEvery}, nil
 	}
 	// Returning the error would lose the time of the next review.
-	if err = errors.Join(poolErr, eventErr, err); err != nil && ctx.Err() == nil {
-		logf.FromContext(ctx).Error(err, "cannot keep an incident's outputs up to date")
-	}
-	return reconcile.Result{RequeueAfter: r.Tracker.reviewed(i, err)}, nil
+	logf.FromContext(ctx).Error(err, "cannot keep an outage's outputs up to date")
+	return reconcile.Result{RequeueAfter: retryAfter}, nil
 }
 
 // Start waits for ctx to end, and then stores what has changed since the last reconcile.
@@ -69,57 +69,69 @@ func (r Reconciler) Start(ctx context.Context) error {
 	<-ctx.Done()
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), lastSave)
 	defer cancel()
-	for _, i := range r.Tracker.all() {
-		stored, err := r.read(ctx, i)
-		if err == nil {
-			err = r.write(ctx, i, stored)
-		}
-		if err != nil {
-			logf.FromContext(ctx).Error(err, "cannot store an incident before stopping")
+	for _, key := range r.Tracker.keys() {
+		o, _, incidents := r.Tracker.lookUp(key)
+		stored, err := r.read(ctx, incidents)
+		if err = errors.Join(err, r.writeAll(ctx, o, incidents, stored)); err != nil {
+			logf.FromContext(ctx).Error(err, "cannot store an outage before stopping")
 		}
 	}
 	return nil
 }
 
-func (r Reconciler) readPool(ctx context.Context, i *incident) (*subject.Pool, error) {
+func (r Reconciler) readPool(ctx context.Context, owner v1alpha1.Owner) (*subject.Pool, error) {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	pool, err := r.Pool(ctx, i.record.Spec.Owner)
+	pool, err := r.Pool(ctx, owner)
 	if err != nil {
 		return nil, err
 	}
 	return &pool, nil
 }
 
-func (r Reconciler) publish(ctx context.Context, i *incident) error {
-	for event, note, owed := r.Tracker.owedEvent(i); owed; event, note, owed = r.Tracker.owedEvent(i) {
-		if note.Brake != "" && !r.HasFallback(ctx, i.record.Spec.Owner) {
-			note.Brake = ""
+func (r Reconciler) publish(ctx context.Context, o *outage, incidents []*incident) error {
+	for _, i := range incidents {
+		for event, note, owed := r.Tracker.owedEvent(o, i); owed; event, note, owed = r.Tracker.owedEvent(o, i) {
+			if note.Brake != "" && !r.HasFallback(ctx, i.Owner) {
+				note.Brake = ""
+			}
+			event.Note = note.String()
+			if err := r.Events.Publish(ctx, event); err != nil {
+				return err
+			}
+			r.Tracker.published(i)
 		}
-		event.Note = note.String()
-		if err := r.Events.Publish(ctx, event); err != nil {
-			return err
-		}
-		r.Tracker.published(i)
 	}
 	return nil
 }
 
-// read returns a stored record, or nil if there is none, and tells the tracker what people have done to it.
-func (r Reconciler) read(ctx context.Context, i *incident) (*v1alpha1.Diagnosis, error) {
-	if !i.stored.Load() {
-		return nil, nil
-	}
+// records are the stored ones that could be read.
+type records map[*incident]*v1alpha1.Diagnosis
+
+// read tells the tracker what people have done to the stored records.
+func (r Reconciler) read(ctx context.Context, incidents []*incident) (records, error) {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	var stored v1alpha1.Diagnosis
-	if err := r.Client.Get(ctx, i.key(), &stored); apierrors.IsNotFound(err) {
-		i.stored.Store(false)
-		return nil, nil
-	} else if err != nil {
-		return nil, r.observe("reading", i.name(), err)
+	found := records{}
+	for _, i := range incidents {
+		if !i.stored.Load() {
+			continue
+		}
+		var stored v1alpha1.Diagnosis
+		if err := r.Client.Get(ctx, i.key, &stored); apierrors.IsNotFound(err) {
+			i.stored.Store(false)
+		} else if err != nil {
+			return found, r.observe("reading", i.key.String(), err)
+		} else {
+			found[i] = &stored
+			r.Tracker.observe(i, &stored)
+			r.checkAnnotations(ctx, &stored)
+		}
 	}
-	r.Tracker.observe(i, &stored)
+	return found, nil
+}
+
+func (r Reconciler) checkAnnotations(ctx context.Context, stored *v1alpha1.Diagnosis) {
 	ref := corev1.ObjectReference{APIVersion: v1alpha1.GroupVersion.String(), Kind: "Diagnosis", Namespace: stored.Namespace, Name: stored.Name, UID: stored.UID}
 	for _, key := range subject.OurAnnotations(stored.Annotations) {
 		if key == v1alpha1.AnnotationAcknowledged {
@@ -129,17 +141,25 @@ func (r Reconciler) read(ctx context.Context, i *incident) (*v1alpha1.Diagnosis,
 			logf.FromContext(ctx).Error(err, "cannot report an annotation")
 		}
 	}
-	return &stored, nil
+}
+
+func (r Reconciler) writeAll(ctx context.Context, o *outage, incidents []*incident, stored records) (err error) {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	for _, i := range incidents {
+		if stored[i] != nil || !i.stored.Load() {
+			err = errors.Join(err, r.write(ctx, o, i, stored[i]))
+		}
+	}
+	return err
 }
 
 // write makes the stored record, which may be nil, as it should be.
-func (r Reconciler) write(ctx context.Context, i *incident, stored *v1alpha1.Diagnosis) error {
-	want, err := r.Tracker.snapshot(i, stored)
+func (r Reconciler) write(ctx context.Context, o *outage, i *incident, stored *v1alpha1.Diagnosis) error {
+	want, err := r.Tracker.snapshot(o, i, stored)
 	if err != nil || equality.Semantic.DeepEqual(want, stored) {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(ctx, callTimeout)
-	defer cancel()
 	switch {
 	case want == nil:
 		err = client.IgnoreNotFound(r.Client.Delete(ctx, stored))
@@ -152,7 +172,7 @@ func (r Reconciler) write(ctx context.Context, i *incident, stored *v1alpha1.Dia
 		err = r.Client.Update(ctx, want)
 	}
 	if err != nil {
-		return r.observe("writing", i.name(), err)
+		return r.observe("writing", i.key.String(), err)
 	}
 	if i.stored.Store(want != nil); want != nil {
 		r.Tracker.observe(i, want)

@@ -18,16 +18,18 @@ import (
 
 const maxAcknowledgedBy = 200
 
-func (t *Tracker) lookUp(key client.ObjectKey) *incident {
+// lookUp returns an outage with its owner and the incidents whose records it keeps, which may be none.
+func (t *Tracker) lookUp(key client.ObjectKey) (o *outage, owner v1alpha1.Owner, incidents []*incident) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return t.incidents[key]
+	o = cmp.Or(t.outages[key], &outage{})
+	return o, o.owner, slices.Concat(o.incidents, o.closing)
 }
 
-func (t *Tracker) all() []*incident {
+func (t *Tracker) keys() []client.ObjectKey {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return slices.Collect(maps.Values(t.incidents))
+	return slices.Collect(maps.Keys(t.outages))
 }
 
 // observe takes in whether a stored record is acknowledged. Any value but false says so.
@@ -35,60 +37,58 @@ func (t *Tracker) observe(i *incident, stored *v1alpha1.Diagnosis) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	by, acknowledged := stored.Annotations[v1alpha1.AnnotationAcknowledged]
-	switch status, by := &i.record.Status, strings.TrimSpace(by); {
+	switch by = strings.TrimSpace(by); {
 	case !i.ongoing():
 	case !acknowledged || strings.EqualFold(by, "false"):
-		status.AcknowledgedAt, status.AcknowledgedBy = nil, ""
+		i.AcknowledgedAt, i.AcknowledgedBy = nil, ""
 	default:
-		status.AcknowledgedAt, status.AcknowledgedBy = cmp.Or(status.AcknowledgedAt, seconds(time.Now())), clip.End(by, maxAcknowledgedBy)
+		i.AcknowledgedAt, i.AcknowledgedBy = cmp.Or(i.AcknowledgedAt, seconds(time.Now())), clip.End(by, maxAcknowledgedBy)
 	}
 }
 
 // snapshot is the record as it should be stored, or nil if there should be none. What else was done to the stored one, such as a new label, is kept.
-func (t *Tracker) snapshot(i *incident, stored *v1alpha1.Diagnosis) (want *v1alpha1.Diagnosis, err error) {
+func (t *Tracker) snapshot(o *outage, i *incident, stored *v1alpha1.Diagnosis) (want *v1alpha1.Diagnosis, err error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if i.empty() || (stored == nil && !t.hasRoomFor(i)) {
 		return nil, nil
 	}
-	want = cmp.Or(stored, i.record).DeepCopy()
-	want.Status = *i.record.Status.DeepCopy()
+	want = cmp.Or(stored.DeepCopy(), &v1alpha1.Diagnosis{ObjectMeta: metav1.ObjectMeta{Namespace: i.key.Namespace, Name: i.key.Name}, Spec: i.DiagnosisSpec})
+	want.Status = *i.DiagnosisStatus.DeepCopy()
 	if label(want); !i.ongoing() {
 		return want, nil
 	}
 	// It was for what was known before the page.
-	if at := want.Status.AcknowledgedAt; at != nil && at.Time.Before(i.acknowledgeFrom) {
+	if i.AcknowledgedAt != nil && o.speaksFor(i) && i.AcknowledgedAt.Time.Before(o.Page.At) {
 		delete(want.Annotations, v1alpha1.AnnotationAcknowledged)
 	}
-	want.Status.Ledger, err = i.ledger.encode(&t.pool(want.Spec.Owner).history)
+	want.Status.Ledger, err = i.encode(&o.history)
 	return want, err
 }
 
 // hasRoomFor reports whether an incident gets a record under --max-diagnoses. One that has paged does, or a restart would page again.
 func (t *Tracker) hasRoomFor(i *incident) bool {
 	taken := 0
-	for _, other := range t.incidents {
-		if other.stored.Load() && retention.IsCurrent(other.record) {
-			taken++
+	for _, o := range t.outages {
+		for _, other := range o.incidents {
+			if other.stored.Load() && retention.IsCurrent(&other.DiagnosisStatus) {
+				taken++
+			}
 		}
 	}
-	return t.loaded && (i.record.Status.Outage != "" || (taken < t.options.MaxRecords && time.Since(i.record.Status.LastSeen.Time) < retention.Lately))
+	return t.loaded && (i.Outage != "" || (taken < t.options.MaxRecords && time.Since(i.LastSeen.Time) < retention.Lately))
 }
 
-// reviewed says when to review an incident again. One that is over, and told and stored as that, is forgotten.
-func (t *Tracker) reviewed(i *incident, err error) time.Duration {
+// reviewed forgets the closed incidents that are told and stored as that, or have been tried for an hour.
+func (t *Tracker) reviewed(o *outage, ongoing, closed []*incident, err error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	i.reviewed = true
-	switch {
-	case !i.ongoing() && ((err == nil && t.loaded) || time.Since(i.record.Status.ClosedAt.Time) > time.Hour):
-		maps.DeleteFunc(t.incidents, func(_ client.ObjectKey, other *incident) bool { return other == i })
-		return 0
-	case err != nil:
-		return retryAfter
-	default:
-		return reviewEvery
+	for _, i := range ongoing {
+		i.awaited = time.Time{}
 	}
+	o.closing = slices.DeleteFunc(o.closing, func(i *incident) bool {
+		return slices.Contains(closed, i) && ((err == nil && t.loaded) || time.Since(i.ClosedAt.Time) > time.Hour)
+	})
 }
 
 // label sets our labels on a record, and reports whether any has changed.

@@ -14,7 +14,6 @@ import (
 
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/paging"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/subject"
-	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/apis/v1alpha1"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/diagnose"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/evidence"
 )
@@ -33,12 +32,12 @@ func TestStoredEvidenceKeepsTheProof(t *testing.T) {
 		log.Lines = append(log.Lines, evidence.Line{Number: n + 1, Text: fmt.Sprintf("synced volume %d of pod %d", random.Uint32(), random.Uint32())})
 	}
 	proof := log.Lines[4000]
-	i := &incident{record: &v1alpha1.Diagnosis{}}
+	i := &incident{}
 	i.keepEvidence(Failure{
 		Evidence: &evidence.Bundle{FormatVersion: evidence.FormatVersion, Files: []evidence.File{log}},
 		Finding:  diagnose.Finding{Evidence: []diagnose.Proof{{Source: log.Name, Line: proof.Number}}},
 	}, nil)
-	kept := must(evidence.Load(bytes.NewReader(i.record.Status.Evidence))).Files[0]
+	kept := must(evidence.Load(bytes.NewReader(i.Evidence))).Files[0]
 	if kept.Dropped == 0 || !slices.Contains(kept.Lines, proof) {
 		t.Errorf("%d lines were dropped; want some, and not the proof", kept.Dropped)
 	}
@@ -55,8 +54,9 @@ func TestALedgerIsBounded(t *testing.T) {
 		claim.UID, claim.Registered = claim.UID+"-joined", at
 		tracker.Joined(t.Context(), claim, at, func() subject.Traits { return claim.Traits })
 	}
-	tracker.advance(tracker.all()[0], nil)
-	record := snapshot(tracker, tracker.all()[0])
+	o, _ := only(t, tracker)
+	tracker.advance(o, nil)
+	record := snapshot(t, tracker)
 	if size := len(must(json.Marshal(record))); size > 192<<10 || record.Status.Claims != 3*maxEntries {
 		t.Errorf("%d claims take %d bytes", record.Status.Claims, size)
 	}

@@ -59,9 +59,9 @@ func (r Reconciler) reconcileAll(ctx context.Context) (reconcile.Result, error) 
 func (t *Tracker) forgetIdlePools() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	maps.DeleteFunc(t.pools, func(_ string, p *pool) bool {
-		p.pruneJoins()
-		maps.DeleteFunc(p.closed, func(_ v1alpha1.Reason, lastSeen time.Time) bool { return time.Since(lastSeen) > entryLasts })
-		return len(p.ongoing)+len(p.Joins)+len(p.waiting)+len(p.closed) == 0
+	maps.DeleteFunc(t.outages, func(_ client.ObjectKey, o *outage) bool {
+		o.pruneJoins()
+		maps.DeleteFunc(o.lastFailed, func(_ v1alpha1.Reason, at time.Time) bool { return time.Since(at) > entryLasts })
+		return len(o.incidents)+len(o.closing)+len(o.Joined)+len(o.waiting)+len(o.lastFailed) == 0
 	})
 }

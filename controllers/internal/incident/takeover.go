@@ -7,6 +7,7 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	logf "sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/paging"
@@ -31,50 +32,47 @@ func (t *Tracker) takeOver(ctx context.Context, records []v1alpha1.Diagnosis, li
 	t.loaded = true
 	slices.SortFunc(records, func(a, b v1alpha1.Diagnosis) int { return b.Spec.OpenedAt.Compare(a.Spec.OpenedAt.Time) })
 	for _, record := range records {
-		p, reason := t.pool(record.Spec.Owner), record.Spec.Reason
+		o, reason := t.outage(record.Spec.Owner, record.Spec.Reason), record.Spec.Reason
 		if record.Status.State != v1alpha1.StateOngoing {
-			p.closed[reason] = times.Later(p.closed[reason], record.Status.LastSeen.Time)
+			o.lastFailed[reason] = times.Later(o.lastFailed[reason], record.Status.LastSeen.Time)
 			continue
 		}
-		i := &incident{reviewed: true, record: &v1alpha1.Diagnosis{
-			ObjectMeta: metav1.ObjectMeta{Namespace: record.Namespace, Name: record.Name}, Spec: record.Spec, Status: *record.Status.DeepCopy(),
-		}}
+		i := &incident{key: client.ObjectKeyFromObject(&record), DiagnosisSpec: record.Spec, DiagnosisStatus: *record.Status.DeepCopy()}
 		i.stored.Store(true)
-		if err := i.loadLedger(&p.history, t.options.Catalog); err != nil {
+		if err := i.loadLedger(&o.history, t.options.Catalog); err != nil {
 			logf.FromContext(ctx).Error(err, "claims that still exist will be counted again", "diagnosis", record.Name)
 		}
 		// An earlier release may have let a secret through.
-		status, spare := &i.record.Status, t.options.Catalog.Spare()
-		status.Finding.Message, status.Finding.Fix = evidence.Redact(status.Finding.Message, spare...), evidence.Redact(status.Finding.Fix, spare...)
-		status.Evidence = evidence.RedactSaved(status.Evidence, maxEvidenceBytes, evidence.Keep{Sieve: t.options.Catalog.Sieve, Spare: spare})
-		t.resume(p, i)
+		spare := t.options.Catalog.Spare()
+		i.Finding.Message, i.Finding.Fix = evidence.Redact(i.Finding.Message, spare...), evidence.Redact(i.Finding.Fix, spare...)
+		i.Evidence = evidence.RedactSaved(i.Evidence, maxEvidenceBytes, evidence.Keep{Sieve: t.options.Catalog.Sieve, Spare: spare})
+		o.resume(i)
+		t.review(o, 0)
 	}
 }
 
-func (t *Tracker) resume(p *pool, i *incident) {
-	switch known := p.find(i.record.Spec.Owner, i.record.Spec.Reason); {
-	case known != nil && known.stored.Load():
-		// A leader stopped between opening the next incident and storing the end of this one.
-		t.close(i, v1alpha1.StateInactive, false)
-	case known != nil:
-		// It was opened while the records could not be listed.
-		for key, e := range known.ledger.Entries {
-			if _, counted := i.ledger.Entries[key]; !counted {
+func (o *outage) resume(i *incident) {
+	known := o.find(i.Reason)
+	// A leader stopped between opening a later incident and storing the end of this one.
+	if (known != nil && known.stored.Load()) || (len(o.incidents) > 0 && o.owner.UID != i.Owner.UID) {
+		o.close(i, v1alpha1.StateInactive)
+		return
+	}
+	// It was opened while the records could not be listed.
+	if known != nil {
+		for key, e := range known.Entries {
+			if !i.counts(key) {
 				i.put(key, e)
 			}
 		}
-		if status, theirs := &i.record.Status, known.record.Status; i.ledger.Page == nil {
-			i.ledger.Page, i.ledger.Owed, status.WarnedAt, status.Outage = known.ledger.Page, known.ledger.Owed, theirs.WarnedAt, theirs.Outage
+		if i.Page == nil {
+			i.Page, i.Owed, i.WarnedAt, i.Outage = known.Page, known.Owed, known.WarnedAt, known.Outage
 		}
-		known.record.Status = v1alpha1.DiagnosisStatus{}
-		t.close(known, v1alpha1.StateInactive, false)
-		t.export(known, &outage{}, false)
-		fallthrough
-	default:
-		p.ongoing = append(p.ongoing, i)
+		known.DiagnosisStatus = v1alpha1.DiagnosisStatus{}
+		o.close(known, v1alpha1.StateInactive)
 	}
-	t.incidents[i.key()] = i
-	t.review(i, 0)
+	o.owner, o.incidents = i.Owner, append(o.incidents, i)
+	o.gather()
 }
 
 // Recall rebuilds the verdict that an earlier leader wrote as a condition, and says whether the claim is still owed its event.
@@ -87,11 +85,11 @@ func (t *Tracker) Recall(ctx context.Context, claim Claim, condition *metav1.Con
 		Status: condition.Status, Finding: diagnose.Finding{Reason: v1alpha1.Reason(condition.Reason), Message: condition.Message},
 		Kind: paging.MayHeal, Basis: verdict.Inferred, Adopted: true,
 	}
-	i := t.pool(claim.Owner).find(claim.Owner, v.Finding.Reason)
+	i := t.outage(claim.Owner, v.Finding.Reason).find(v.Finding.Reason)
 	if i == nil {
 		return v, true
 	}
-	e, counted := i.ledger.Entries[entryKey(claim.UID)]
+	e, counted := i.Entries[entryKey(claim.UID)]
 	if !counted {
 		v.Kind = i.usualKind(t.options.Catalog)
 		return v, true
@@ -106,9 +104,8 @@ func (t *Tracker) Recall(ctx context.Context, claim Claim, condition *metav1.Con
 
 // usualKind is the kind of an incident's failures, for a claim whose own was not stored.
 func (i *incident) usualKind(catalog *diagnose.Catalog) paging.Kind {
-	reason := i.record.Spec.Reason
-	finding := diagnose.Finding{Reason: reason, Stage: i.record.Status.Finding.Stage, Outlook: catalog.Outlook(reason)}
+	finding := diagnose.Finding{Reason: i.Reason, Stage: i.Finding.Stage, Outlook: catalog.Outlook(i.Reason)}
 	// The ledger knows what the rule that matched said, which may differ from its cause.
-	finding.Outlook.Permanent = i.ledger.Permanent
-	return verdict.Classify(finding, verdict.Circumstances{Registered: i.ledger.Registered})
+	finding.Outlook.Permanent = i.Permanent
+	return verdict.Classify(finding, verdict.Circumstances{Registered: i.Registered})
 }

@@ -44,10 +44,10 @@ type Options struct {
 	MaxRecords                      int
 }
 
-// Tracker holds the incidents. Only the leader's is used, so it is their one writer.
+// Tracker holds the outages. Only the leader's is used, so it is their one writer.
 type Tracker struct {
 	options Options
-	// RecordChanges is the Reconciler's source. PoolChanges queues a NodePool whenever one of its incidents has been reviewed.
+	// RecordChanges is the Reconciler's source. PoolChanges queues a NodePool whenever its outage has been reviewed.
 	RecordChanges, PoolChanges trigger.Source
 	// tried is closed after the first try to list the records.
 	tried chan struct{}
@@ -56,9 +56,7 @@ type Tracker struct {
 	// startedAt is when the records were first tried, and loaded whether they have been read since.
 	startedAt time.Time
 	loaded    bool
-	// incidents are those that go on, or whose end is still to be stored, by the key of their record.
-	incidents map[client.ObjectKey]*incident
-	pools     map[string]*pool
+	outages   map[client.ObjectKey]*outage
 }
 
 // Claim is a NodeClaim or a Machine in one phase.
@@ -111,7 +109,7 @@ type Record struct {
 
 // NewTracker returns a Tracker. Its methods that take a context wait for the first try to list the records.
 func NewTracker(options Options) *Tracker {
-	t := &Tracker{options: options, tried: make(chan struct{}), incidents: map[client.ObjectKey]*incident{}, pools: map[string]*pool{}}
+	t := &Tracker{options: options, tried: make(chan struct{}), outages: map[client.ObjectKey]*outage{}}
 	t.RecordChanges.Add(allKey, 0)
 	return t
 }
@@ -127,7 +125,7 @@ func (t *Tracker) awaitLoad(ctx context.Context) {
 func (t *Tracker) Waiting(claim Claim) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.pool(claim.Owner).waiting[entryKey(claim.UID)] = newEntry(claim, paging.Unjudged, time.Now())
+	t.outage(claim.Owner, anyCause).waiting[entryKey(claim.UID)] = newEntry(claim, paging.Unjudged, time.Now())
 }
 
 // Failed counts a failure in its incident, which it opens if need be. Telling it again counts nothing twice.
@@ -136,50 +134,55 @@ func (t *Tracker) Failed(ctx context.Context, failure Failure) Record {
 	baseline := t.options.Baselines.Last(ctx, subject.OwnerKey(failure.Owner))
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	p, reason, key := t.pool(failure.Owner), failure.Finding.Reason, entryKey(failure.UID)
-	delete(p.waiting, key)
+	reason, key := failure.Finding.Reason, entryKey(failure.UID)
+	o := t.outage(failure.Owner, reason)
+	delete(o.waiting, key)
 	// A new leader sees the events of a closed incident again.
-	if failure.Gone && (!failure.At.After(p.closed[reason]) || p.alreadyPagedFor(failure)) {
+	if failure.Gone && (!failure.At.After(o.lastFailed[reason]) || o.alreadyPagedFor(failure)) {
 		return Record{}
 	}
-	for _, other := range p.ongoing {
-		e, counted := other.ledger.Entries[key]
-		switch {
-		case !counted || e.recovered() || other.record.Spec.Reason == reason || other.isDriftLoop() || reason == v1alpha1.ReasonDriftLoop:
-		case !other.replacedBy(e, failure):
-			return Record{}
-		default:
+	// A claim that has gone may be of the pool as it was before.
+	if !failure.Gone {
+		o.follow(failure.Owner.UID)
+	}
+	if len(o.incidents) == 0 {
+		// The requirements were not followed meanwhile, and a change that came before the failures is no fix.
+		o.owner, o.Requirements = failure.Owner, ""
+	}
+	for _, other := range o.incidents {
+		if e, counted := other.Entries[key]; counted && !e.recovered() && other.Reason != reason {
+			if !other.replacedBy(e, failure) {
+				return Record{}
+			}
 			other.uncount(failure.Claim)
-			t.review(other, gather)
 		}
 	}
 
-	p.Note(failure.Traits.InstanceType, failure.build())
-	i := p.find(failure.Owner, reason)
+	o.Note(failure.Traits.InstanceType, failure.build())
+	i := o.find(reason)
 	if i == nil {
-		i = t.open(failure.Owner, reason, failure.At)
+		i = t.open(o, reason, failure.At)
 	}
 	// The record shows the failures at hand, and not those of yesterday or from before a fix.
-	lastSeen, changed := i.record.Status.LastSeen, p.ChangedAt.After(i.ledger.FindingAt) && !failure.Launched.Before(p.ChangedAt)
-	if _, counted := i.ledger.Entries[key]; lastSeen.IsZero() || (failure.Evidence != nil && !counted && (changed || failure.Launched.Sub(lastSeen.Time) > retention.Lately)) {
+	afterFix := o.BuildAt.After(i.FindingAt) && !failure.Launched.Before(o.BuildAt)
+	if i.LastSeen.IsZero() || (failure.Evidence != nil && !i.counts(key) && (afterFix || failure.Launched.Sub(i.LastSeen.Time) > retention.Lately)) {
 		i.startFrom(failure, baseline)
 	}
 	if i.count(failure) {
-		t.review(i, i.gatherFor())
+		t.review(o, gather)
 	}
 	i.keepEvidence(failure, t.options.Catalog)
-	record := Record{Changed: i.record.Status.Changed, Imminent: t.loaded && !i.reviewed && time.Since(i.openedAt) < awaitRecord}
+	record := Record{Changed: i.Changed, Imminent: t.loaded && time.Since(i.awaited) < awaitRecord}
 	if i.stored.Load() {
-		record.Name = i.name()
+		record.Name = i.key.String()
 	}
 	return record
 }
 
 // alreadyPagedFor reports whether a claim went without a verdict from where the pool is known to fail for a cause, as when people or the brake clean up.
-func (p *pool) alreadyPagedFor(failure Failure) bool {
-	return failure.Kind == paging.Unjudged && slices.ContainsFunc(p.ongoing, func(i *incident) bool {
-		page := i.ledger.Page
-		return collect.IsCause(i.record.Spec.Reason) && (i.braked() || (page != nil && slices.Contains(page.Locations, failure.location())))
+func (o *outage) alreadyPagedFor(failure Failure) bool {
+	return failure.Kind == paging.Unjudged && slices.ContainsFunc(o.incidents, func(i *incident) bool {
+		return collect.IsCause(i.Reason) && (i.braked() || (i.Page != nil && slices.Contains(i.Page.Locations, failure.location())))
 	})
 }
 
@@ -187,11 +190,11 @@ func (p *pool) alreadyPagedFor(failure Failure) bool {
 func (t *Tracker) Ended(claim Claim, recovered bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	p := t.pool(claim.Owner)
-	delete(p.waiting, entryKey(claim.UID))
-	for _, i := range p.ongoing {
+	o := t.outage(claim.Owner, anyCause)
+	delete(o.waiting, entryKey(claim.UID))
+	for _, i := range o.incidents {
 		if i.end(claim, recovered, time.Now()) {
-			t.review(i, i.gatherFor())
+			t.review(o, gather)
 		}
 	}
 }
@@ -200,14 +203,10 @@ func (t *Tracker) Ended(claim Claim, recovered bool) {
 func (t *Tracker) Retract(claim Claim, reason v1alpha1.Reason) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if i := t.pool(claim.Owner).find(claim.Owner, reason); i != nil && i.uncount(claim) {
-		t.review(i, gather)
+	o := t.outage(claim.Owner, reason)
+	if i := o.find(reason); i != nil && i.uncount(claim) {
+		t.review(o, gather)
 	}
-}
-
-// gatherFor is longer in a large incident, since a review walks all its claims.
-func (i *incident) gatherFor() time.Duration {
-	return gather * time.Duration(min(1+len(i.ledger.Entries)/100, 10))
 }
 
 // IsOngoing is whether an owner has an open incident with this reason.
@@ -215,25 +214,10 @@ func (t *Tracker) IsOngoing(ctx context.Context, owner v1alpha1.Owner, reason v1
 	t.awaitLoad(ctx)
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return t.pool(owner).find(owner, reason) != nil
+	return t.outage(owner, reason).find(reason) != nil
 }
 
-func (t *Tracker) pool(owner v1alpha1.Owner) *pool {
-	key := subject.OwnerKey(owner)
-	if t.pools[key] == nil {
-		t.pools[key] = &pool{history: history{Joins: map[string]paging.Join{}}, waiting: map[string]entry{}, closed: map[v1alpha1.Reason]time.Time{}}
-	}
-	return t.pools[key]
+// review has an outage reconciled. A large one waits longer, since a review walks all its claims.
+func (t *Tracker) review(o *outage, within time.Duration) {
+	t.RecordChanges.Add(o.key, within*time.Duration(min(1+len(o.Claims)/100, 10)))
 }
-
-// find returns an ongoing incident, or nil. A pool that was recreated has incidents of its own.
-func (p *pool) find(owner v1alpha1.Owner, reason v1alpha1.Reason) *incident {
-	for _, i := range p.ongoing {
-		if i.record.Spec.Reason == reason && (owner.UID == "" || i.record.Spec.Owner.UID == owner.UID) {
-			return i
-		}
-	}
-	return nil
-}
-
-func (t *Tracker) review(i *incident, within time.Duration) { t.RecordChanges.Add(i.key(), within) }

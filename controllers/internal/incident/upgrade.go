@@ -27,26 +27,26 @@ type storedLedger struct {
 
 // loadLedger takes the ledger out of a stored record, and converts it so that other code sees one format. One that is damaged counts as empty.
 func (i *incident) loadLedger(pool *history, catalog *diagnose.Catalog) error {
-	stored, err := decodeLedger(i.record.Status.Ledger)
-	if i.ledger, i.record.Status.Ledger = stored.ledger, nil; i.ledger.Entries == nil {
-		i.ledger.Entries = map[string]entry{}
+	stored, err := decodeLedger(i.Ledger)
+	if i.ledger, i.Ledger = stored.ledger, nil; i.Entries == nil {
+		i.Entries = map[string]entry{}
 	}
 	if stored.Pool == nil {
-		stored.Pool = &history{Joins: stored.joins()}
+		stored.Pool = &history{Joined: stored.joins()}
 		i.upgrade(stored, catalog)
 	}
-	if status, p := &i.record.Status, i.ledger.Page; p != nil {
-		status.Outage = cmp.Or(status.Outage, p.Outage, outageName(i.record.Spec.Owner, p.Since))
+	if p := i.Page; p != nil {
+		i.Outage = cmp.Or(i.Outage, p.Outage, outageName(i.Owner, p.Since))
 	}
 	// The joins that this leader has heard of are at least as new.
-	maps.DeleteFunc(stored.Pool.Joins, func(key string, _ paging.Join) bool { return !pool.Joins[key].Ready.IsZero() })
-	maps.Copy(pool.Joins, stored.Pool.Joins)
+	maps.DeleteFunc(stored.Pool.Joined, func(key string, _ paging.Join) bool { return !pool.Joined[key].Ready.IsZero() })
+	maps.Copy(pool.Joined, stored.Pool.Joined)
 	pool.Merge(stored.Pool.Newest)
 	return err
 }
 
 func (i *incident) upgrade(stored storedLedger, catalog *diagnose.Catalog) {
-	for key, e := range i.ledger.Entries {
+	for key, e := range i.Entries {
 		// The first release stored no kind.
 		if e.Kind == "" {
 			e.Kind = i.usualKind(catalog)
@@ -55,26 +55,25 @@ func (i *incident) upgrade(stored storedLedger, catalog *diagnose.Catalog) {
 		if e.Registered, e.LateAt = stored.Registered, e.Launched+int64(subject.DefaultStuckAfter.Seconds()); e.Registered {
 			e.LateAt = e.First - e.Created
 		}
-		i.ledger.Entries[key] = e
+		i.Entries[key] = e
 	}
 
 	// What the claims are made from was not followed, and must not seem to change as they are heard of again.
-	status := &i.record.Status
-	stored.Pool.ChangedAt = status.FirstSeen.Time
-	stored.Pool.Note("", builds.Seen{Build: status.FirstFailed, At: status.FirstSeen.Time})
-	at := cmp.Or(status.WarnedAt, status.AcknowledgedAt)
-	if i.ledger.FindingAt = status.LastSeen.Time; at == nil {
+	stored.Pool.BuildAt = i.FirstSeen.Time
+	stored.Pool.Note("", builds.Seen{Build: i.FirstFailed, At: i.FirstSeen.Time})
+	at := cmp.Or(i.WarnedAt, i.AcknowledgedAt)
+	if i.FindingAt = i.LastSeen.Time; at == nil {
 		return
 	}
 	// Its alert gets no outage label, which would make it a new one.
-	old := cmp.Or(stored.Page, &paging.Page{Since: status.FirstSeen.Time, Until: status.LastSeen.Time, Changed: i.changedForLabel()})
-	outage := paging.Outage{Claims: i.claims(at.Time), Joins: slices.Collect(maps.Values(stored.Pool.Joins)), Now: at.Time}
+	old := cmp.Or(stored.Page, &paging.Page{Since: i.FirstSeen.Time, Until: i.LastSeen.Time, Changed: i.changedForLabel()})
+	outage := paging.Outage{Claims: i.claims(at.Time), Joins: slices.Collect(maps.Values(stored.Pool.Joined)), Now: at.Time}
 	p := old
 	if slices.SortFunc(outage.Claims, paging.ByLaunch); len(outage.Claims) > 0 {
 		p = outage.NewPage(outage.Claims, paging.Began)
 	}
-	p.At, p.Since, p.Until, p.Changed, p.Silent = at.Time, old.Since, old.Until, old.Changed, status.WarnedAt == nil
-	i.ledger.Page = p
+	p.At, p.Since, p.Until, p.Changed, p.Silent = at.Time, old.Since, old.Until, old.Changed, i.WarnedAt == nil
+	i.Page = p
 }
 
 func (s storedLedger) joins() map[string]paging.Join {

@@ -68,9 +68,26 @@ func loaded(t *testing.T, catalog *diagnose.Catalog, records ...*v1alpha1.Diagno
 	return tracker
 }
 
-// snapshot is an ongoing record as it would be stored.
-func snapshot(tracker *Tracker, i *incident) *v1alpha1.Diagnosis {
-	return must(tracker.snapshot(i, i.record))
+// only is a tracker's one ongoing incident.
+func only(t *testing.T, tracker *Tracker) (o *outage, i *incident) {
+	t.Helper()
+	count := 0
+	for _, each := range tracker.outages {
+		if count += len(each.incidents); len(each.incidents) > 0 {
+			o, i = each, each.incidents[0]
+		}
+	}
+	if count != 1 {
+		t.Fatalf("there are %d incidents, want 1", count)
+	}
+	return o, i
+}
+
+// snapshot is its record as it would be stored.
+func snapshot(t *testing.T, tracker *Tracker) *v1alpha1.Diagnosis {
+	t.Helper()
+	o, i := only(t, tracker)
+	return must(tracker.snapshot(o, i, &v1alpha1.Diagnosis{Spec: i.DiagnosisSpec}))
 }
 
 // fieldsOf lists a ledger's values by their paths. It does not use the ledger's type, which would drop what it does not know.
@@ -109,7 +126,7 @@ func TestStoredDiagnosesOpenWhole(t *testing.T) {
 					return
 				}
 				tracker := loaded(t, nil, stored)
-				written := snapshot(tracker, tracker.all()[0])
+				written := snapshot(t, tracker)
 				is := fieldsOf(written.Status.Ledger)
 				for path, was := range fieldsOf(stored.Status.Ledger) {
 					var kept bool
@@ -128,7 +145,7 @@ func TestStoredDiagnosesOpenWhole(t *testing.T) {
 						t.Errorf("the ledger has lost %s, which was %s", path, was)
 					}
 				}
-				if again := loaded(t, nil, written); !maps.Equal(is, fieldsOf(snapshot(again, again.all()[0]).Status.Ledger)) {
+				if again := loaded(t, nil, written); !maps.Equal(is, fieldsOf(snapshot(t, again).Status.Ledger)) {
 					t.Error("the ledger changes when it is loaded again")
 				}
 				written.Status.Ledger, written.Status.Outage = stored.Status.Ledger, ""
@@ -146,15 +163,16 @@ func TestAFirstLedgerIsConvertedOnLoad(t *testing.T) {
 		if stored.Status.State != v1alpha1.StateOngoing {
 			continue
 		}
-		pool, i := stored.Spec.Owner.Name, loaded(t, nil, stored).all()[0]
-		for key, e := range i.ledger.Entries {
+		pool := stored.Spec.Owner.Name
+		_, i := only(t, loaded(t, nil, stored))
+		for key, e := range i.Entries {
 			if e.Kind != kinds[pool] || e.LastsAt != 7*60 {
 				t.Errorf("entry %s of %s is %+v, want it %s and lasting after 7 minutes", key, pool, e, kinds[pool])
 			}
 		}
 		// The alert's labels must stay as they were.
-		if p := i.ledger.Page; (p != nil) != (pool == "flags") || len(i.ledger.Owed) > 0 || (p != nil && (p.Changed != stored.Status.Changed || p.Outage != "")) {
-			t.Errorf("%s is owed %v, and its page is %+v", pool, i.ledger.Owed, p)
+		if p := i.Page; (p != nil) != (pool == "flags") || len(i.Owed) > 0 || (p != nil && (p.Changed != stored.Status.Changed || p.Outage != "")) {
+			t.Errorf("%s is owed %v, and its page is %+v", pool, i.Owed, p)
 		}
 		delete(kinds, pool)
 	}
@@ -170,8 +188,8 @@ func TestAClaimOfAFirstLedgerIsNotCountedAgain(t *testing.T) {
 		Claim: Claim{Owner: stored.Spec.Owner, UID: "counted", Name: "default-bbbbb"}, At: stored.Status.LastSeen.Time,
 		Finding: diagnose.Finding{Reason: stored.Spec.Reason}, Kind: paging.Permanent,
 	})
-	if all := tracker.all(); len(all) != 1 || all[0].record.Status.Claims != stored.Status.Claims {
-		t.Errorf("there are %d incidents, and the first counts %d claims", len(all), all[0].record.Status.Claims)
+	if _, i := only(t, tracker); i.Claims != stored.Status.Claims {
+		t.Errorf("it counts %d claims, want %d", i.Claims, stored.Status.Claims)
 	}
 }
 
@@ -195,7 +213,7 @@ causes:
 		claim := Claim{Owner: v1alpha1.Owner{Kind: "NodePool", Name: "default"}, UID: "not-counted"}
 		earlier := loaded(t, nil)
 		earlier.Failed(t.Context(), Failure{Claim: Claim{Owner: claim.Owner, UID: "counted"}, At: time.Now(), Finding: diagnose.Finding{Reason: reason}})
-		record := snapshot(earlier, earlier.all()[0])
+		record := snapshot(t, earlier)
 		if got, _ := loaded(t, catalog, record).Recall(t.Context(), claim, &metav1.Condition{Reason: string(reason)}); got.Kind != want {
 			t.Errorf("%s is recalled as %s, want %s", reason, got.Kind, want)
 		}

@@ -21,8 +21,7 @@ const (
 	pagedAndOngoing
 )
 
-func worth(record *v1alpha1.Diagnosis) int {
-	status := record.Status
+func worth(status *v1alpha1.DiagnosisStatus) int {
 	switch paged, ongoing := status.WarnedAt != nil || status.Outage != "", status.State == v1alpha1.StateOngoing; {
 	case paged && ongoing:
 		return pagedAndOngoing
@@ -36,7 +35,7 @@ func worth(record *v1alpha1.Diagnosis) int {
 }
 
 // IsCurrent reports whether a record keeps its room when a new one needs it.
-func IsCurrent(record *v1alpha1.Diagnosis) bool { return worth(record) >= failingLately }
+func IsCurrent(status *v1alpha1.DiagnosisStatus) bool { return worth(status) >= failingLately }
 
 // Split parts the records that stay from those that have expired or are too many, and says when to look again.
 // One that has paged and goes on always stays, since a restart would otherwise page again.
@@ -46,10 +45,10 @@ func Split(records []v1alpha1.Diagnosis, keepFor time.Duration, most int) (keep,
 	}
 	next = time.Now().Add(time.Hour)
 	for _, record := range slices.SortedFunc(slices.Values(records), func(a, b v1alpha1.Diagnosis) int {
-		return cmp.Or(cmp.Compare(worth(&b), worth(&a)), endedAt(b).Compare(endedAt(a)))
+		return cmp.Or(cmp.Compare(worth(&b.Status), worth(&a.Status)), endedAt(b).Compare(endedAt(a)))
 	}) {
 		closed, expires := record.Status.State != v1alpha1.StateOngoing, endedAt(record).Add(keepFor)
-		if (closed && !expires.After(time.Now())) || (len(keep) >= most && worth(&record) < pagedAndOngoing) {
+		if (closed && !expires.After(time.Now())) || (len(keep) >= most && worth(&record.Status) < pagedAndOngoing) {
 			drop = append(drop, record)
 			continue
 		}

@@ -143,7 +143,7 @@ func (r *rig) wantNothingHeld(schedulerMaps ...string) {
 				held[name] = reflect.ValueOf(part).Elem().FieldByName(name).Len()
 			}
 		case incident.Reconciler:
-			held["owners"] = reflect.ValueOf(part.Tracker).Elem().FieldByName("pools").Len()
+			held["owners"] = reflect.ValueOf(part.Tracker).Elem().FieldByName("outages").Len()
 		}
 	}
 	if len(held) != len(schedulerMaps)+1 || slices.Max(slices.Collect(maps.Values(held))) > 0 {
