@@ -131,6 +131,16 @@ func (c *candidate) hasRoom(requests corev1.ResourceList) bool {
 	return true
 }
 
+// isNearItsLimit reports whether less than a quarter is left of a limit that the requests count against.
+func (c *candidate) isNearItsLimit(requests corev1.ResourceList) bool {
+	for name, left := range c.room {
+		if asked, limit := requests[name], c.Spec.Limits[name]; asked.Sign() > 0 && left.AsApproximateFloat64() < limit.AsApproximateFloat64()/4 {
+			return true
+		}
+	}
+	return false
+}
+
 // zonesOf are those in which pods wait for one of the claims.
 func zonesOf(claims []*karpv1.NodeClaim) (zones []string) {
 	for _, claim := range claims {
@@ -143,6 +153,12 @@ func zonesOf(claims []*karpv1.NodeClaim) (zones []string) {
 
 func (c *candidate) covers(zones []string) bool {
 	return !slices.ContainsFunc(zones, func(zone string) bool { return !c.labels.Get(corev1.LabelTopologyZone).Has(zone) })
+}
+
+// coversAllOf reports whether it allows every zone that another pool does.
+func (c *candidate) coversAllOf(other *candidate) bool {
+	theirs := other.labels.Get(corev1.LabelTopologyZone)
+	return theirs.Intersection(c.labels.Get(corev1.LabelTopologyZone)).Len() == theirs.Len()
 }
 
 // provides is whether the pool shows that it has each device, such as a GPU, that is asked for. Only its provider knows its instance types.

@@ -119,12 +119,17 @@ func (p *Pool) place(ctx context.Context, fleet Fleet, watch *Watch) (placement 
 	}
 
 	var chosen []*candidate
-	zones := zonesOf(claims[p.Name])
+	zones, state := zonesOf(claims[p.Name]), StateOf(p.NodePool)
+	isNew := func(n need) bool { return state.Phase == On && state.Automatic && n.since.After(state.Since) }
+	// A person who brakes decides for themselves what to risk.
+	cautious := !watch.once && (state.Automatic || !IsOn(p.NodePool))
 	for _, n := range needs {
 		requests := resources.Merge(n.requests, corev1.ResourceList{resources.Node: nodeShare})
 		// Karpenter takes the heaviest pool that fits, whether its nodes join or not.
 		i := slices.IndexFunc(candidates, func(c *candidate) bool {
-			return c.hasRoom(requests) && c.provides(n.requests) && n.fits(c.offer) && (!n.zonal || c.covers(zones))
+			// No claim of this pool shows where a new pod must run.
+			inZone := !n.zonal || (c.covers(zones) && (!isNew(n) || c.coversAllOf(own)))
+			return c.hasRoom(requests) && c.provides(n.requests) && n.fits(c.offer) && inZone
 		})
 		if i < 0 {
 			placement.Problem = "No other NodePool fits " + n.name + " and has room"
@@ -141,14 +146,16 @@ func (p *Pool) place(ctx context.Context, fleet Fleet, watch *Watch) (placement 
 		if to.room = resources.Subtract(to.room, requests); !slices.Contains(chosen, to) {
 			chosen = append(chosen, to)
 		}
+		if cautious && to.isNearItsLimit(requests) {
+			placement.Problem = "The pods would leave NodePool " + to.Name + " too little room for its own"
+			return placement, nil
+		}
 	}
 	if len(chosen) == 0 {
 		return Placement{Pools: []string{candidates[working].Name}}, nil
 	}
 	placement.describe(chosen, claims[p.Name], watch)
 	// Stuck pods stay where they are until a pool is proven. New ones cannot be held back.
-	state := StateOf(p.NodePool)
-	isNew := func(n need) bool { return state.Phase == On && state.Automatic && n.since.After(state.Since) }
 	i := slices.IndexFunc(chosen, func(c *candidate) bool { return c.lastJoin.Before(cmp.Or(watch.OutageBegan, state.Since)) })
 	if i >= 0 && slices.ContainsFunc(needs, isNew) {
 		placement.Problem = "New pods go to NodePool " + chosen[i].Name + ", in which no node has become ready during this outage"

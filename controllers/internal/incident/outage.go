@@ -41,8 +41,8 @@ type outage struct {
 	history
 	key   client.ObjectKey
 	owner v1alpha1.Owner
-	// orphaned is set if the pool is ignored or gone.
-	orphaned bool
+	// pool is the owner as it was last read.
+	pool subject.Pool
 	// incidents are its causes, of which this leader opened the newest at openedAt.
 	incidents []*incident
 	openedAt  time.Time
@@ -72,6 +72,7 @@ func (t *Tracker) outage(owner v1alpha1.Owner, reason v1alpha1.Reason) *outage {
 }
 
 func (o *outage) isDriftLoop() bool { return o.key.Namespace != "" }
+func (o *outage) orphaned() bool    { return o.pool.Ignore || o.pool.Gone }
 
 // find returns an ongoing incident, or nil.
 func (o *outage) find(reason v1alpha1.Reason) *incident {
@@ -83,7 +84,7 @@ func (o *outage) find(reason v1alpha1.Reason) *incident {
 
 // gather brings what paging judges up to date. It makes new lists, so a copy may keep the old ones.
 func (o *outage) gather() {
-	o.Outage = paging.Outage{Policy: o.Policy, ChangedAt: times.Later(o.BuildAt, o.RequirementsAt), Now: time.Now()}
+	o.Outage = paging.Outage{Policy: o.pool.Paging, ChangedAt: o.BuildAt, RequirementsAt: o.Newest.RequirementsAt, Now: time.Now()}
 	o.paged, o.brake = nil, nil
 	for _, i := range o.incidents {
 		o.Claims = append(o.Claims, i.claims(o.Now)...)
@@ -129,7 +130,7 @@ func (t *Tracker) advance(o *outage, settings *subject.Pool) (ongoing, closed []
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if settings != nil {
-		o.Policy, o.orphaned = settings.Paging, settings.Ignore || settings.Gone
+		o.pool = *settings
 		o.follow(settings.UID)
 		o.NoteRequirements(settings.Requirements, time.Now())
 	}
@@ -144,7 +145,7 @@ func (t *Tracker) advance(o *outage, settings *subject.Pool) (ongoing, closed []
 	caughtUp, counted := o.Now.Sub(t.startedAt) >= CatchUp, o.Now.Sub(o.openedAt) >= gather
 	if !counted {
 		t.RecordChanges.Add(o.key, gather)
-	} else if !o.orphaned {
+	} else if !o.orphaned() {
 		t.page(o, caughtUp)
 	}
 	for _, i := range slices.Clone(o.incidents) {
@@ -180,7 +181,7 @@ func (o *outage) state(i *incident, unanswered map[string]bool) v1alpha1.State {
 		over = calm >= resolveAfter && (!failing || (calm >= 2*resolveAfter && !o.Failing())) && o.Fixed()
 	}
 	switch {
-	case o.orphaned && !failing, o.calmSince(lastSeen) >= inactiveAfter:
+	case o.orphaned() && !failing, o.calmSince(lastSeen) >= inactiveAfter:
 		return v1alpha1.StateInactive
 	case over:
 		return v1alpha1.StateResolved
@@ -231,6 +232,10 @@ func (o *outage) close(i *incident, state v1alpha1.State) {
 	o.incidents, o.closing = slices.DeleteFunc(o.incidents, func(other *incident) bool { return other == i }), append(o.closing, i)
 	i.State, i.ClosedAt, i.Page, i.Owed = state, seconds(time.Now()), nil, nil
 	o.lastFailed[i.Reason] = times.Later(o.lastFailed[i.Reason], i.LastSeen.Time)
+	// Nothing else closes an incident under a brake.
+	if i.braked() && !o.pool.Ignore {
+		i.Brake.ReleasedAt, i.Brake.NextCanaryAt, i.Brake.Message = i.ClosedAt, nil, "The pool was deleted, and its brake with it."
+	}
 	if i == o.paged {
 		o.Page, o.paged = nil, nil
 	}
@@ -243,7 +248,7 @@ func (t *Tracker) export(o *outage) {
 		claims += int(i.Claims)
 	}
 	for _, i := range slices.Concat(o.closing, o.incidents) {
-		name, open := i.key.String(), i.ongoing() && !i.empty() && !o.orphaned
+		name, open := i.key.String(), i.ongoing() && !i.empty() && !o.orphaned()
 		actionable := open && i == o.paged && !o.Page.Silent && o.acknowledgedAt().IsZero()
 		if open {
 			m.OpenIncidents.Set(name, 1, string(i.Reason), pool, strconv.FormatBool(actionable))

@@ -13,29 +13,36 @@ func (o Outage) Fixed() bool {
 	if len(joined) == 0 || o.retrying() {
 		return false
 	}
+	failed := o.only(func(c *Claim) bool {
+		return c.Reason != "" && c.Location != Location{} && slices.Contains(p.Locations, c.Location) && !c.Launched.After(p.Last)
+	})
+	joinedSince := func(c *Claim, in Location) bool { return in == Location{} || o.workedBetween(in, c.LateAt, o.Now) }
+	// No other node serves pods that can run nowhere else, unless the pool has since been given other zones or types.
+	unserved := func(c *Claim) bool { return !joinedSince(c, c.Pin) && !c.Launched.Before(o.RequirementsAt) }
+	if waited(failed.only(unserved).Claims) >= HeardAfter {
+		return false
+	}
 	// Where a zone or type was taken out, or another added in its place, no node like the failed ones may ever join.
-	if o.ChangedAt.After(p.Last) && o.Latest().Ready.After(o.ChangedAt) {
+	if o.RequirementsAt.After(p.Last) && o.Latest().Ready.After(o.RequirementsAt) {
 		return true
 	}
-	joinedSince := func(c *Claim, in Location) bool { return in == Location{} || o.workedBetween(in, c.LateAt, o.Now) }
 	// Once a node has joined where a claim failed, only later failures elsewhere can show that a part of the pool is still down.
-	left := o.only(func(c *Claim) bool {
-		return c.Reason != "" && c.Location != Location{} && slices.Contains(p.Locations, c.Location) && !c.Launched.After(p.Last)
-	}).Claims
-	like, from := joined.hasOneOfEach(p.Locations...), p.Since
+	left, like, from := failed.Claims, joined.hasOneOfEach(p.Locations...), p.Since
 	for _, c := range slices.Backward(left) {
 		if from = c.Launched; joinedSince(c, c.Location) {
 			like, left = true, slices.DeleteFunc(slices.Clone(left), func(other *Claim) bool { return other.Launched.Sub(from) <= sameBurst })
 			break
 		}
 	}
+	// Any other change may be the fix too, or only the day's new image.
+	changed := o.ChangedAt.After(p.Last) && len(o.joinedBetween(o.ChangedAt, o.Now)) > 0
 	if len(left) == 0 {
-		return like || len(p.Locations) == 0
+		return like || changed || len(p.Locations) == 0
 	}
 	// In a busy pool, a node of another type may only seem to be the replacement.
 	last := left[len(left)-1]
 	busy := len(o.joinedBetween(last.Launched, last.LastSeen.Add(-2*time.Second))) > 0
-	replaced := o.Replaced(last) && (!busy || joinedSince(last, Location{InstanceType: last.InstanceType}))
+	replaced := o.Replaced(last) && (changed || !busy || joinedSince(last, Location{InstanceType: last.InstanceType}))
 	// A node that was held up until the fault ended is not one that worked.
 	if meanwhile := o.joined(func(j Join) bool {
 		heldUp := j.Ready.After(last.Launched) && j.Ready.Sub(j.Launched) > last.LastsAt.Sub(last.Launched)
@@ -48,15 +55,14 @@ func (o Outage) Fixed() bool {
 			// No one zone explains these failures, and a node from before the first of them does not clear their type.
 			meanwhile = o.joined(func(j Join) bool { return !j.Launched.Before(left[0].Launched) && !j.Launched.After(last.Launched) })
 		}
-		return replaced && (len(left) == 1 || (!meanwhile.has(ofType) && joinedSince(last, ofType)))
+		return replaced && (changed || len(left) == 1 || (!meanwhile.has(ofType) && joinedSince(last, ofType)))
 	}
 	// The whole pool may have been down, so a like node or a node for every pod ends it, but for pods that can run nowhere else.
 	gaveUp := func(c *Claim) bool {
 		next, _ := slices.BinarySearchFunc(left, c.LastSeen.Add(-time.Second), func(c *Claim, at time.Time) int { return c.Launched.Compare(at) })
 		return (next == len(left) || left[next].Launched.Sub(c.LastSeen) > runBreaks) && !o.Replaced(c)
 	}
-	pinned := slices.ContainsFunc(left, func(c *Claim) bool { return !joinedSince(c, c.Pin) })
-	return !pinned && (like || (replaced && !slices.ContainsFunc(left, gaveUp)))
+	return changed || (!slices.ContainsFunc(left, unserved) && (like || (replaced && !slices.ContainsFunc(left, gaveUp))))
 }
 
 // retrying reports whether a claim is on its way, or soon will be after a miss, in a zone or type that has had no join since its last failure.

@@ -71,10 +71,10 @@ type Outage struct {
 	Joins  []Join
 	// Page is nil until the outage has paged.
 	Page *Page
-	// ChangedAt is when the pool, or what its claims are made from, last changed.
-	ChangedAt time.Time
-	Policy    Policy
-	Now       time.Time
+	// ChangedAt is the launch of the first claim that was made from the pool's present build, and RequirementsAt when its requirements changed.
+	ChangedAt, RequirementsAt time.Time
+	Policy                    Policy
+	Now                       time.Time
 }
 
 // only is the outage as some of its claims show it.

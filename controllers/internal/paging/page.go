@@ -88,7 +88,8 @@ func (p *Page) cover(claims []*Claim) {
 // Again finds the claims for which an outage must page once more, and adds the locations of the others to its page.
 // acknowledged is zero unless a person has the outage in hand.
 func (o Outage) Again(acknowledged time.Time) ([]*Claim, Why) {
-	afterFix := o.only(func(c *Claim) bool { return o.ChangedAt.After(o.Page.At) && !c.Launched.Before(o.ChangedAt) })
+	changed := times.Later(o.ChangedAt, o.RequirementsAt)
+	afterFix := o.only(func(c *Claim) bool { return changed.After(o.Page.At) && !c.Launched.Before(changed) })
 	if due := afterFix.due(true); len(due) > 0 {
 		return due, FixFailed
 	}

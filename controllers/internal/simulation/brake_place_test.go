@@ -60,7 +60,7 @@ func TestThePoolIsBrakedOnlyWithAPlaceForEveryPod(t *testing.T) {
 		}, pod{needsGPU: true}, ""},
 		{"the other pool may have no GPU, and they need none", func(p *provisioner) { p.limit(fallback, gpu, "0") }, pod{}, ""},
 		{"the other pool has CPUs for two", func(p *provisioner) { p.limit(fallback, corev1.ResourceCPU, "8") }, pod{}, "has room"},
-		{"the other pool may have three nodes", func(p *provisioner) { p.limit(fallback, "nodes", "3") }, pod{}, "has room"},
+		{"the other pool may have three nodes", func(p *provisioner) { p.limit(fallback, "nodes", "3") }, pod{}, "room"},
 		{"the other pool is not Ready", func(p *provisioner) {
 			pool := named[karpv1.NodePool](p.rig, fallback).DeepCopy()
 			pool.Status.Conditions = []status.Condition{{Type: status.ConditionReady, Status: metav1.ConditionFalse}}
