@@ -59,7 +59,7 @@ func (t *Tracker) owedEvent(o *outage, i *incident) (event report.Event, note re
 		note.Cause = fmt.Sprintf("Nodes join again, and for %.0f minutes none has failed with %s, or too few to need a person.",
 			resolveAfter.Minutes(), i.Reason)
 	}
-	if i.stored.Load() || t.hasRoomFor(i) {
+	if i.stored.Load() != nil || t.hasRoomFor(i) {
 		note.Diagnosis = i.key.String()
 	}
 	return event, note, true

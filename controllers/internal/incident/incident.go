@@ -38,12 +38,10 @@ type incident struct {
 	v1alpha1.DiagnosisSpec
 	v1alpha1.DiagnosisStatus
 	ledger
-	// awaited is when this leader opened it, and zero once its record has been tried.
-	awaited time.Time
 	// confined is the zone and the instance type outside which nodes join, if there are such.
 	confined paging.Location
-	// stored is set while its Diagnosis exists.
-	stored atomic.Bool
+	// stored is its Diagnosis as it was last read or written, or nil if there is none.
+	stored atomic.Pointer[v1alpha1.Diagnosis]
 }
 
 func (t *Tracker) open(o *outage, reason v1alpha1.Reason, at time.Time) *incident {
@@ -53,9 +51,9 @@ func (t *Tracker) open(o *outage, reason v1alpha1.Reason, at time.Time) *inciden
 		key:             client.ObjectKey{Namespace: cmp.Or(o.owner.Namespace, t.options.Namespace), Name: name},
 		DiagnosisSpec:   v1alpha1.DiagnosisSpec{Owner: o.owner, Reason: reason, OpenedAt: *seconds(at)},
 		DiagnosisStatus: v1alpha1.DiagnosisStatus{State: v1alpha1.StateOngoing, FirstSeen: *seconds(at)},
-		ledger:          ledger{Entries: map[string]entry{}}, awaited: time.Now(),
+		ledger:          ledger{Entries: map[string]entry{}},
 	}
-	o.incidents, o.openedAt = append(o.incidents, i), i.awaited
+	o.incidents, o.openedAt = append(o.incidents, i), time.Now()
 	t.review(o, 0)
 	return i
 }
@@ -210,8 +208,7 @@ func (i *incident) summarize(o paging.Outage) {
 	}
 	zones, instanceTypes := paging.Names(locations)
 	i.Zones, i.InstanceTypes = zones[:min(len(zones), maxLocations)], instanceTypes[:min(len(instanceTypes), maxLocations)]
-	o.Claims = slices.SortedFunc(slices.Values(i.claims(o.Now)), paging.ByLaunch)
-	i.confined = o.Confined()
+	i.confined = o.Confined(i.Reason)
 	i.Changed = i.changed(i.FirstFailed)
 }
 

@@ -67,6 +67,14 @@ func (o *outage) withdrawn() bool {
 	return mistaken || o.Policy.Mutes(o.paged.Reason) || (o.Page.Silent && o.acknowledgedAt().IsZero())
 }
 
+// outranks picks between two pages, as an earlier release or a crash may leave. One that calls for a person is not lost.
+func (i *incident) outranks(other *incident) bool {
+	if calls := i.AcknowledgedAt == nil; i.Page.Number == other.Page.Number && calls != (other.AcknowledgedAt == nil) {
+		return calls
+	}
+	return i.Page.At.After(other.Page.At)
+}
+
 // speaksFor reports whether acknowledging an incident acknowledges the page: it has paged, or is a later cause.
 func (o *outage) speaksFor(i *incident) bool {
 	return o.paged != nil && (i == o.paged || (i.Outage != "" && i.WarnedAt == nil))

@@ -52,11 +52,11 @@ func (r Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (r
 		return reconcile.Result{}, nil
 	}
 	settings, err := r.readPool(ctx, owner)
-	stored, readErr := r.read(ctx, incidents)
+	err = errors.Join(err, r.read(ctx, incidents))
 	ongoing, closed := r.Tracker.advance(o, settings)
 	incidents = slices.Concat(ongoing, closed)
-	err = errors.Join(err, r.publish(ctx, o, incidents), readErr, r.writeAll(ctx, o, incidents, stored))
-	if r.Tracker.reviewed(o, ongoing, closed, err); err == nil || ctx.Err() != nil {
+	err = errors.Join(err, r.publish(ctx, o, incidents), r.writeAll(ctx, o, incidents))
+	if r.Tracker.reviewed(o, closed, err); err == nil || ctx.Err() != nil {
 		return reconcile.Result{RequeueAfter: reviewEvery}, nil
 	}
 	// Returning the error would lose the time of the next review.
@@ -71,8 +71,7 @@ func (r Reconciler) Start(ctx context.Context) error {
 	defer cancel()
 	for _, key := range r.Tracker.keys() {
 		o, _, incidents := r.Tracker.lookUp(key)
-		stored, err := r.read(ctx, incidents)
-		if err = errors.Join(err, r.writeAll(ctx, o, incidents, stored)); err != nil {
+		if err := errors.Join(r.read(ctx, incidents), r.writeAll(ctx, o, incidents)); err != nil {
 			logf.FromContext(ctx).Error(err, "cannot store an outage before stopping")
 		}
 	}
@@ -105,30 +104,26 @@ func (r Reconciler) publish(ctx context.Context, o *outage, incidents []*inciden
 	return nil
 }
 
-// records are the stored ones that could be read.
-type records map[*incident]*v1alpha1.Diagnosis
-
 // read tells the tracker what people have done to the stored records.
-func (r Reconciler) read(ctx context.Context, incidents []*incident) (records, error) {
+func (r Reconciler) read(ctx context.Context, incidents []*incident) error {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	found := records{}
 	for _, i := range incidents {
-		if !i.stored.Load() {
+		if i.stored.Load() == nil {
 			continue
 		}
 		var stored v1alpha1.Diagnosis
-		if err := r.Client.Get(ctx, i.key, &stored); apierrors.IsNotFound(err) {
-			i.stored.Store(false)
-		} else if err != nil {
-			return found, r.observe("reading", i.key.String(), err)
-		} else {
-			found[i] = &stored
+		switch err := r.Client.Get(ctx, i.key, &stored); {
+		case apierrors.IsNotFound(err):
+			r.Tracker.observe(i, nil)
+		case err != nil:
+			return r.observe("reading", i.key.String(), err)
+		default:
 			r.Tracker.observe(i, &stored)
 			r.checkAnnotations(ctx, &stored)
 		}
 	}
-	return found, nil
+	return nil
 }
 
 func (r Reconciler) checkAnnotations(ctx context.Context, stored *v1alpha1.Diagnosis) {
@@ -143,18 +138,16 @@ func (r Reconciler) checkAnnotations(ctx context.Context, stored *v1alpha1.Diagn
 	}
 }
 
-func (r Reconciler) writeAll(ctx context.Context, o *outage, incidents []*incident, stored records) (err error) {
+func (r Reconciler) writeAll(ctx context.Context, o *outage, incidents []*incident) (err error) {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	for _, i := range incidents {
-		if stored[i] != nil || !i.stored.Load() {
-			err = errors.Join(err, r.write(ctx, o, i, stored[i]))
-		}
+		err = errors.Join(err, r.write(ctx, o, i, i.stored.Load()))
 	}
 	return err
 }
 
-// write makes the stored record, which may be nil, as it should be.
+// write makes the stored record, which may be nil, as it should be. If it has changed since it was read, the API server refuses.
 func (r Reconciler) write(ctx context.Context, o *outage, i *incident, stored *v1alpha1.Diagnosis) error {
 	want, err := r.Tracker.snapshot(o, i, stored)
 	if err != nil || equality.Semantic.DeepEqual(want, stored) {
@@ -166,7 +159,7 @@ func (r Reconciler) write(ctx context.Context, o *outage, i *incident, stored *v
 	case stored == nil:
 		// A create whose reply was lost has made it.
 		if err = r.Client.Create(ctx, want); apierrors.IsAlreadyExists(err) {
-			i.stored.Store(true)
+			i.stored.Store(want)
 		}
 	default:
 		err = r.Client.Update(ctx, want)
@@ -174,9 +167,7 @@ func (r Reconciler) write(ctx context.Context, o *outage, i *incident, stored *v
 	if err != nil {
 		return r.observe("writing", i.key.String(), err)
 	}
-	if i.stored.Store(want != nil); want != nil {
-		r.Tracker.observe(i, want)
-	}
+	r.Tracker.observe(i, want)
 	if stored == nil || (want != nil && want.Status.ClosedAt != nil) {
 		r.Tracker.RecordChanges.Add(allKey, retryAfter)
 	}

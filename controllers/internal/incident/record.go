@@ -32,16 +32,17 @@ func (t *Tracker) keys() []client.ObjectKey {
 	return slices.Collect(maps.Keys(t.outages))
 }
 
-// observe takes in whether a stored record is acknowledged. Any value but false says so.
+// observe takes in the stored record, or nil, and whether it is acknowledged. Any value but false says so.
 func (t *Tracker) observe(i *incident, stored *v1alpha1.Diagnosis) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	if i.stored.Store(stored); stored == nil || !i.ongoing() {
+		return
+	}
 	by, acknowledged := stored.Annotations[v1alpha1.AnnotationAcknowledged]
-	switch by = strings.TrimSpace(by); {
-	case !i.ongoing():
-	case !acknowledged || strings.EqualFold(by, "false"):
+	if by = strings.TrimSpace(by); !acknowledged || strings.EqualFold(by, "false") {
 		i.AcknowledgedAt, i.AcknowledgedBy = nil, ""
-	default:
+	} else {
 		i.AcknowledgedAt, i.AcknowledgedBy = cmp.Or(i.AcknowledgedAt, seconds(time.Now())), clip.End(by, maxAcknowledgedBy)
 	}
 }
@@ -71,7 +72,7 @@ func (t *Tracker) hasRoomFor(i *incident) bool {
 	taken := 0
 	for _, o := range t.outages {
 		for _, other := range o.incidents {
-			if other.stored.Load() && retention.IsCurrent(&other.DiagnosisStatus) {
+			if other.stored.Load() != nil && retention.IsCurrent(&other.DiagnosisStatus) {
 				taken++
 			}
 		}
@@ -80,12 +81,9 @@ func (t *Tracker) hasRoomFor(i *incident) bool {
 }
 
 // reviewed forgets the closed incidents that are told and stored as that, or have been tried for an hour.
-func (t *Tracker) reviewed(o *outage, ongoing, closed []*incident, err error) {
+func (t *Tracker) reviewed(o *outage, closed []*incident, err error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	for _, i := range ongoing {
-		i.awaited = time.Time{}
-	}
 	o.closing = slices.DeleteFunc(o.closing, func(i *incident) bool {
 		return slices.Contains(closed, i) && ((err == nil && t.loaded) || time.Since(i.ClosedAt.Time) > time.Hour)
 	})

@@ -38,7 +38,7 @@ func (t *Tracker) takeOver(ctx context.Context, records []v1alpha1.Diagnosis, li
 			continue
 		}
 		i := &incident{key: client.ObjectKeyFromObject(&record), DiagnosisSpec: record.Spec, DiagnosisStatus: *record.Status.DeepCopy()}
-		i.stored.Store(true)
+		i.stored.Store(&record)
 		if err := i.loadLedger(&o.history, t.options.Catalog); err != nil {
 			logf.FromContext(ctx).Error(err, "claims that still exist will be counted again", "diagnosis", record.Name)
 		}
@@ -54,7 +54,7 @@ func (t *Tracker) takeOver(ctx context.Context, records []v1alpha1.Diagnosis, li
 func (o *outage) resume(i *incident) {
 	known := o.find(i.Reason)
 	// A leader stopped between opening a later incident and storing the end of this one.
-	if (known != nil && known.stored.Load()) || (len(o.incidents) > 0 && o.owner.UID != i.Owner.UID) {
+	if (known != nil && known.stored.Load() != nil) || (len(o.incidents) > 0 && o.owner.UID != i.Owner.UID) {
 		o.close(i, v1alpha1.StateInactive)
 		return
 	}

@@ -172,11 +172,10 @@ func (t *Tracker) Failed(ctx context.Context, failure Failure) Record {
 		t.review(o, gather)
 	}
 	i.keepEvidence(failure, t.options.Catalog)
-	record := Record{Changed: i.Changed, Imminent: t.loaded && time.Since(i.awaited) < awaitRecord}
-	if i.stored.Load() {
-		record.Name = i.key.String()
+	if i.stored.Load() == nil {
+		return Record{Changed: i.Changed, Imminent: t.loaded && time.Since(o.openedAt) < awaitRecord}
 	}
-	return record
+	return Record{Name: i.key.String(), Changed: i.Changed}
 }
 
 // alreadyPagedFor reports whether a claim went without a verdict from where the pool is known to fail for a cause, as when people or the brake clean up.

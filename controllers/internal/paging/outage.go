@@ -209,9 +209,9 @@ func ByLaunch(a, b *Claim) int {
 	return cmp.Or(a.Launched.Compare(b.Launched), cmp.Compare(a.ID, b.ID))
 }
 
-// Confined is the one zone and the one instance type in which claims kept failing and none joined, while they joined elsewhere.
-func (o Outage) Confined() (in Location) {
-	if len(o.Claims) < 2 {
+// Confined is the one zone and the one instance type in which claims kept failing for a reason and none joined, while they joined elsewhere.
+func (o Outage) Confined(reason v1alpha1.Reason) (in Location) {
+	if o = o.only(func(c *Claim) bool { return c.Reason == reason }); len(o.Claims) < 2 {
 		return in
 	}
 	first, last := o.Claims[0], slices.MaxFunc(o.Claims, func(a, b *Claim) int { return a.FirstSeen.Compare(b.FirstSeen) })
