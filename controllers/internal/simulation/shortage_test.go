@@ -5,38 +5,27 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 )
 
-// soldOut has a claim with one requirement miss every 3 minutes, as Karpenter tries again.
-func (d *demand) soldOut(required karpv1.NodeSelectorRequirementWithMinValues, from, to time.Duration) {
-	d.Go(func() {
-		for time.Sleep(time.Until(d.began.Add(from))); d.elapsed() < to; time.Sleep(3 * time.Minute) {
-			claim := d.newClaim(order{pool: "pool"})
-			claim.Spec.Requirements = append(claim.Spec.Requirements, required)
-			d.must(d.api.Create(d.t.Context(), claim))
-			d.findNoCapacity(claim)
-		}
-	})
-}
+// These tests check when a lack of capacity pages, and when it ends.
 
-var shortages = map[string]karpv1.NodeSelectorRequirementWithMinValues{
-	"one type":    oneOf(corev1.LabelInstanceTypeStable, "gpu"),
-	"three types": oneOf(corev1.LabelInstanceTypeStable, "gpu-large", "gpu", "gpu-small"),
-	"one zone":    oneOf(corev1.LabelTopologyZone, "zone-1"),
-	"two zones":   oneOf(corev1.LabelTopologyZone, "zone-2", "zone-1"),
+var shortages = map[string]attempt{
+	"one type":    soldOutTypes("gpu"),
+	"three types": soldOutTypes("gpu-large", "gpu", "gpu-small"),
+	"one zone":    soldOutZones("zone-1"),
+	"two zones":   soldOutZones("zone-2", "zone-1"),
 }
 
 // The nodes that other pods get are no replacement for a claim that could not have used them.
 func TestAShortageInABusyPoolPagesOnceAndEndsWithANodeThatItsPodsCanUse(t *testing.T) {
 	skipIfShort(t)
-	for name, required := range shortages {
+	for name, shortage := range shortages {
 		variant(t, name, func(r *rig) {
 			d := &demand{rig: r}
 			defer d.Wait()
 			d.steadily(at("zone-0", "cpu"), 0, 5*time.Hour, 100*time.Second)
-			d.soldOut(required, 10*time.Minute, time.Hour)
-			d.soldOut(required, 3*time.Hour, 4*time.Hour)
+			d.seek(10*time.Minute, time.Hour, always(shortage))
+			d.seek(3*time.Hour, 4*time.Hour, always(shortage))
 			d.want(at("zone-1", "gpu"), 4*time.Hour, 5*time.Hour, joinsAsUsual)
 			r.until(36 * time.Minute)
 			wantAlertUntil(r, true, 4*time.Hour)
@@ -49,11 +38,11 @@ func TestAShortageInABusyPoolPagesOnceAndEndsWithANodeThatItsPodsCanUse(t *testi
 
 func TestMissesWhoseReplacementsJoinWhereTheyMayPageNobody(t *testing.T) {
 	skipIfShort(t)
-	for name, required := range shortages {
+	for name, shortage := range shortages {
 		variant(t, name, func(r *rig) {
 			d := &demand{rig: r}
 			d.steadily(at("zone-0", "cpu"), 0, time.Hour, 100*time.Second)
-			d.soldOut(required, 10*time.Minute, time.Hour)
+			d.seek(10*time.Minute, time.Hour, always(shortage))
 			d.steadily(at("zone-1", "gpu"), 10*time.Minute+5*time.Second, time.Hour+time.Minute, 3*time.Minute)
 			d.Wait()
 			r.wait(time.Hour)
@@ -65,13 +54,13 @@ func TestMissesWhoseReplacementsJoinWhereTheyMayPageNobody(t *testing.T) {
 // Other pods' nodes keep joining, which is no news of the shortage. That another family sells out is.
 func TestAnAcknowledgedShortagePagesAgainOnlyForAnother(t *testing.T) {
 	skipIfShort(t)
-	for name, required := range shortages {
+	for name, shortage := range shortages {
 		variant(t, name, func(r *rig) {
 			d := &demand{rig: r}
 			defer d.Wait()
 			d.steadily(at("zone-0", "cpu"), 0, 4*time.Hour, 100*time.Second)
-			d.soldOut(required, 10*time.Minute, 4*time.Hour)
-			d.soldOut(oneOf(corev1.LabelInstanceTypeStable, "arm", "arm-large"), 3*time.Hour, 4*time.Hour)
+			d.seek(10*time.Minute, 4*time.Hour, always(shortage))
+			d.seek(3*time.Hour, 4*time.Hour, always(soldOutTypes("arm", "arm-large")))
 			r.until(40 * time.Minute)
 			acknowledgeAll(r, "alice")
 			r.wait(time.Minute)
@@ -89,33 +78,60 @@ func TestAShortageWhoseListOfTypesChangesPagesOnce(t *testing.T) {
 	simulate(t, defaults, func(r *rig) {
 		d := &demand{rig: r}
 		d.steadily(at("zone-0", "cpu"), 0, 4*time.Hour, 100*time.Second)
-		d.soldOut(oneOf(corev1.LabelInstanceTypeStable, "gpu-1", "gpu-2", "gpu-4"), 10*time.Minute, 4*time.Hour)
-		d.soldOut(oneOf(corev1.LabelInstanceTypeStable, "gpu-2", "gpu-4"), time.Hour, 4*time.Hour)
-		d.soldOut(oneOf(corev1.LabelInstanceTypeStable, "gpu-4"), 2*time.Hour, 4*time.Hour)
-		d.soldOut(oneOf(corev1.LabelInstanceTypeStable, "gpu-4", "gpu-8"), 3*time.Hour, 4*time.Hour)
+		d.seek(10*time.Minute, 4*time.Hour, always(soldOutTypes("gpu-1", "gpu-2", "gpu-4")))
+		d.seek(time.Hour, 4*time.Hour, always(soldOutTypes("gpu-2", "gpu-4")))
+		d.seek(2*time.Hour, 4*time.Hour, always(soldOutTypes("gpu-4")))
+		d.seek(3*time.Hour, 4*time.Hour, always(soldOutTypes("gpu-4", "gpu-8")))
 		d.Wait()
 		r.wantPages(1, 1, 36*time.Minute)
 	})
 }
 
-// Only a change to the requirements that comes after the failures is a fix, also if no leader was there to see it.
-func TestAChangeOfRequirementsEndsOnlyTheOutageBeforeIt(t *testing.T) {
+// GPUs are scarce all day, and nobody acknowledges. Two pods wait throughout, and every 50 minutes another is lucky.
+func TestAShortageThatLetsANodeThroughNowAndThenPagesOnce(t *testing.T) {
+	skipIfShort(t)
 	simulate(t, defaults, func(r *rig) {
+		const ends = 5 * time.Hour
+		d, gpus := &demand{rig: r}, []string{"gpu-a", "gpu-b"}
+		defer d.Wait()
+		d.seekSteadily(threeZones, firstTypes(30), 0, ends)
+		for i := range 2 {
+			d.seek(time.Duration(11+i)*time.Minute, ends, always(attempt{zones: threeZones, types: gpus, soldOut: true}))
+		}
+		for i := range 5 {
+			d.seek(time.Duration(1+i)*50*time.Minute, ends, func(int) attempt {
+				return attempt{zones: []string{threeZones[i%3], threeZones[(i+1)%3], threeZones[(i+2)%3]}, types: []string{gpus[i%2], gpus[1-i%2]}, course: works}
+			})
+		}
+		for i := range 5 {
+			lucky := time.Duration(1+i) * 50 * time.Minute
+			r.until(lucky + 30*time.Minute)
+			wantAlertUntil(r, true, lucky+49*time.Minute)
+		}
+		r.wantPages(1, 1, 37*time.Minute)
+	})
+}
+
+// Two GPU types are sold out. Somebody adds a third to the pool, and the pods get nodes of that one.
+func TestAShortageThatIsMendedByAddingATypeEnds(t *testing.T) {
+	simulate(t, defaults, func(r *rig) {
+		const mended, ends = time.Hour, 2 * time.Hour
 		d := &demand{rig: r}
 		defer d.Wait()
-		d.steadily(at("zone-0", "cpu"), 0, 4*time.Hour, 5*time.Minute)
-		d.want(at("zone-1", "cpu"), 11*time.Minute, 12*time.Minute, failsWith(badFlag))
-		d.want(at("zone-2", "cpu"), 2*time.Hour+time.Minute, 2*time.Hour+2*time.Minute, failsWith(badFlag))
-		r.until(15 * time.Minute)
-		wantAlertUntil(r, true, time.Hour)
-		r.stop()
-		r.nowRequires(corev1.LabelTopologyZone, "zone-0")
-		r.start()
-		r.until(80 * time.Minute)
-		wantAlertUntil(r, false, 2*time.Hour)
-		r.nowRequires(corev1.LabelTopologyZone, "zone-0", "zone-2")
-		r.wait(6 * time.Minute)
-		wantAlertUntil(r, true, 4*time.Hour)
-		r.wantPages(2, 2, 15*time.Minute)
+		d.seekSteadily(threeZones, firstTypes(30), 0, ends)
+		for range 2 {
+			d.seek(11*time.Minute, ends, func(int) attempt {
+				if r.elapsed() < mended {
+					return attempt{zones: threeZones, types: []string{"gpu-a", "gpu-b"}, soldOut: true}
+				}
+				return attempt{zones: threeZones, types: []string{"gpu-c", "gpu-a", "gpu-b"}, course: works}
+			})
+		}
+		r.until(37 * time.Minute)
+		wantAlertUntil(r, true, mended)
+		r.nowRequires(corev1.LabelInstanceTypeStable, append(firstTypes(30), "gpu-a", "gpu-b", "gpu-c")...)
+		r.until(mended + 30*time.Minute)
+		wantAlertUntil(r, false, ends)
+		r.wantPages(1, 1, 37*time.Minute)
 	})
 }
