@@ -32,3 +32,6 @@ func Head(text string, n int) string {
 func Tail(text string, n int) string {
 	return strings.ToValidUTF8(text[len(text)-min(max(n, 0), len(text)):], "")
 }
+
+// Name cuts the name of an object to at most n bytes, so that it is still valid as a name or a label's value.
+func Name(name string, n int) string { return strings.TrimRight(Head(name, n), ".-_") }

@@ -17,6 +17,7 @@ import (
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/paging"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/report"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/internal/brake"
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/internal/clip"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/apis/v1alpha1"
 )
 
@@ -144,7 +145,7 @@ func brakeID(state brake.State) string { return strconv.FormatInt(max(0, state.S
 // A brake that loses its State counts from 1 again, and gets another ManagedSince.
 func canaryName(in *karpv1.NodePool, since time.Time, number int) string {
 	sum := sha256.Sum256(fmt.Appendf(nil, "%s/%d/%d", in.UID, since.Unix(), number))
-	return fmt.Sprintf("%s-canary%.3x", strings.TrimRight(fmt.Sprintf("%.44s", in.Name), ".-"), sum)
+	return fmt.Sprintf("%s-canary%.3x", clip.Name(in.Name, 44), sum)
 }
 
 // createCanary makes, in a pool, the last canary that a State records.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -24,19 +23,9 @@ const (
 	remindEvery   = 30 * time.Minute
 )
 
-// tell publishes an event once for each occasion. A failure is only logged, since it must not hold up the brake.
+// tell publishes an event once for each occasion. A failure does not hold up the brake.
 func (p *pass) tell(ctx context.Context, reason, occasion string, warning bool, note string) {
-	key := [2]string{reason, occasion}
-	if slices.Contains(p.told, key) {
-		return
-	}
-	note = report.Message{Cause: note}.String()
-	if err := p.Events.Publish(ctx, report.Event{Regarding: subject.OwnerRef(p.owner), Reason: reason, Occasion: occasion, Warning: warning, Note: note}); err != nil {
-		logf.FromContext(ctx).Error(err, "cannot write an event", "reason", reason, "message", note)
-		return
-	}
-	logf.FromContext(ctx).Info("brake", "reason", reason, "message", note)
-	p.told = append(p.told, key)
+	p.Events.Tell(ctx, report.Event{Regarding: subject.OwnerRef(p.owner), Reason: reason, Occasion: occasion, Warning: warning, Note: note})
 }
 
 // standing says since when a brake is on, and how it ends.

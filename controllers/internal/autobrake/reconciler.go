@@ -64,8 +64,6 @@ type reconciler struct {
 // memory is what this leader has noticed of a pool. Nothing in it is needed to finish or undo a brake.
 type memory struct {
 	uid types.UID
-	// told holds the reason and occasion of each event that has gone out.
-	told [][2]string
 	// on is the brake as it was last told of, or nil. limitSeenAt is when this leader first saw its limit.
 	on          *v1alpha1.Brake
 	limitSeenAt time.Time

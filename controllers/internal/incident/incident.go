@@ -30,6 +30,7 @@ const (
 	maxEvidenceBytes = 48 << 10
 	maxLocations     = 16
 	maxTypesShown    = 80
+	maxOwnerInName   = 40
 )
 
 // incident is one cause of an outage, and its Diagnosis as it should be.
@@ -46,7 +47,7 @@ type incident struct {
 
 func (t *Tracker) open(o *outage, reason v1alpha1.Reason, at time.Time) *incident {
 	sum := sha256.Sum256(fmt.Appendf(nil, "%s/%s/%d", subject.OwnerKey(o.owner), o.owner.UID, at.Unix()))
-	name := fmt.Sprintf("%s-%.100s-%x", shortName(o.owner), strings.ToLower(string(reason)), sum[:3])
+	name := fmt.Sprintf("%s-%.100s-%x", clip.Name(o.owner.Name, maxOwnerInName), strings.ToLower(string(reason)), sum[:3])
 	i := &incident{
 		key:             client.ObjectKey{Namespace: cmp.Or(o.owner.Namespace, t.options.Namespace), Name: name},
 		DiagnosisSpec:   v1alpha1.DiagnosisSpec{Owner: o.owner, Reason: reason, OpenedAt: *seconds(at)},
@@ -56,11 +57,6 @@ func (t *Tracker) open(o *outage, reason v1alpha1.Reason, at time.Time) *inciden
 	o.incidents, o.openedAt = append(o.incidents, i), time.Now()
 	t.review(o, 0)
 	return i
-}
-
-// shortName leaves room for more in a name or a label's value.
-func shortName(owner v1alpha1.Owner) string {
-	return strings.TrimRight(fmt.Sprintf("%.40s", owner.Name), ".-")
 }
 
 // startFrom makes a failure the one whose finding is kept, and whose build is compared with that of the last node to join.

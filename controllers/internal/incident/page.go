@@ -9,6 +9,7 @@ import (
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/collect"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/paging"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/controllers/internal/subject"
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/internal/clip"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/apis/v1alpha1"
 )
 
@@ -148,5 +149,5 @@ func (t *Tracker) sharedOutage(o *outage, reason v1alpha1.Reason, next *paging.P
 
 // outageName is valid as a label's value.
 func outageName(first v1alpha1.Owner, since time.Time) string {
-	return shortName(first) + since.UTC().Format("-20060102-150405")
+	return clip.Name(first.Name, maxOwnerInName) + since.UTC().Format("-20060102-150405")
 }

@@ -95,7 +95,7 @@ func label(record *v1alpha1.Diagnosis) (changed bool) {
 		v1alpha1.LabelPool: record.Spec.Owner.Name, v1alpha1.LabelReason: string(record.Spec.Reason),
 		v1alpha1.LabelState: string(record.Status.State), v1alpha1.LabelOutage: record.Status.Outage,
 	} {
-		value = strings.TrimRight(value[:min(len(value), validation.LabelValueMaxLength)], ".-_")
+		value = clip.Name(value, validation.LabelValueMaxLength)
 		if record.Labels[key] != value && len(validation.IsValidLabelValue(value)) == 0 {
 			metav1.SetMetaDataLabel(&record.ObjectMeta, key, value)
 			changed = true

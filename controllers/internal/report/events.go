@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
-	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -47,7 +46,7 @@ type Events struct {
 	client   client.Client
 	instance string
 	metrics  *metrics.Metrics
-	// reported holds the bad annotations that were told of lately.
+	// reported holds the events of BadAnnotation and Tell that went out lately.
 	reported *cache.Expiring
 }
 
@@ -96,6 +95,20 @@ func (e Events) BadAnnotation(ctx context.Context, on corev1.ObjectReference, pr
 	return nil
 }
 
+// Tell publishes and logs an event, which may be asked for at every review while its occasion lasts. A failure is only logged.
+func (e Events) Tell(ctx context.Context, event Event) {
+	if _, told := e.reported.Get(event.key()); !told {
+		event.Note = Message{Cause: event.Note}.String()
+		log := logf.FromContext(ctx).WithValues("reason", event.Reason, "message", event.Note)
+		if err := e.Publish(ctx, event); err != nil {
+			log.Error(err, "cannot write an event")
+			return
+		}
+		log.Info("wrote an event")
+	}
+	e.reported.Set(event.key(), nil, eventLasts)
+}
+
 // WasWarning is whether the event was published as a Warning, and has not expired since.
 func (e Events) WasWarning(ctx context.Context, event Event) (bool, error) {
 	ctx, cancel := context.WithTimeout(ctx, eventTimeout)
@@ -109,9 +122,8 @@ func (e Events) WasWarning(ctx context.Context, event Event) (bool, error) {
 
 func (e Event) key() client.ObjectKey {
 	sum := sha256.Sum256([]byte(string(e.Regarding.UID) + "/" + e.Reason + "/" + e.Occasion))
-	prefix := strings.TrimRight(e.Regarding.Name[:min(len(e.Regarding.Name), 200)], ".-")
 	return client.ObjectKey{
 		Namespace: cmp.Or(e.Regarding.Namespace, metav1.NamespaceDefault),
-		Name:      fmt.Sprintf("%s.%x", prefix, sum[:8]),
+		Name:      fmt.Sprintf("%s.%x", clip.Name(e.Regarding.Name, 200), sum[:8]),
 	}
 }
