@@ -4,6 +4,8 @@ import (
 	"maps"
 	"slices"
 	"time"
+
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/apis/v1alpha1"
 )
 
 // Fixed reports whether nodes like those that the page is for have joined since the last of them failed.
@@ -19,7 +21,12 @@ func (o Outage) Fixed() bool {
 	joinedSince := func(c *Claim, in Location) bool { return in == Location{} || o.workedBetween(in, c.LateAt, o.Now) }
 	// No other node serves pods that can run nowhere else, unless the pool has since been given other zones or types.
 	unserved := func(c *Claim) bool { return !joinedSince(c, c.Pin) && !c.Launched.Before(o.RequirementsAt) }
-	if waited(failed.only(unserved).Claims) >= HeardAfter {
+	// If their cause struck other pods too, those can show that it is gone.
+	struckOthers := map[v1alpha1.Reason]bool{}
+	for _, c := range failed.Claims {
+		struckOthers[c.Reason] = struckOthers[c.Reason] || !unserved(c)
+	}
+	if waited(failed.only(func(c *Claim) bool { return !struckOthers[c.Reason] }).Claims) >= HeardAfter {
 		return false
 	}
 	// Where a zone or type was taken out, or another added in its place, no node like the failed ones may ever join.

@@ -46,6 +46,8 @@ func TestAnAlertEndsInRareOutages(t *testing.T) {
 	for name, seed := range map[string]uint64{
 		"a second wave moves from zone to zone":           935,
 		"a late node joins the last zone that had failed": 962,
+		"the brake moved the pods that needed one type":   1593,
+		"the brake moved the pods that needed one zone":   1888,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
