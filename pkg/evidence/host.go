@@ -15,6 +15,14 @@ type Host struct {
 	KubeletUnrunnable string `json:"kubeletUnrunnable,omitempty"`
 	// EnvironmentFileMissing is the path of a file that kubelet's unit must load, and that is not there.
 	EnvironmentFileMissing string `json:"environmentFileMissing,omitempty"`
+	// CredentialProviderMissing is a provider that kubelet is configured with, and that has no program.
+	CredentialProviderMissing string `json:"credentialProviderMissing,omitempty"`
+	// Kubeconfig is the value of kubelet's --kubeconfig.
+	Kubeconfig string `json:"kubeconfig,omitempty"`
+	// PortHolder is another program that listens on kubelet's port, 10250.
+	PortHolder string `json:"portHolder,omitempty"`
+	// NoExec are the mount points under which no program may run, but for the kernel's own and /run.
+	NoExec []string `json:"noExec,omitempty"`
 	// RegistrationOff is the flag or the file that tells kubelet not to register.
 	RegistrationOff string        `json:"registrationOff,omitempty"`
 	Units           []Unit        `json:"units,omitempty"`
@@ -101,6 +109,8 @@ type Lookup struct {
 	NoDNS bool `json:"noDNS,omitempty"`
 	// Detour is the network device by which the address is reached, unless a default route has that device too.
 	Detour string `json:"detour,omitempty"`
+	// Router is the next hop to the address, unless a default route has it too.
+	Router string `json:"router,omitempty"`
 	// NoRoute is set if the node's own routing table leads nowhere for the address.
 	NoRoute bool `json:"noRoute,omitempty"`
 }
@@ -109,6 +119,8 @@ type Lookup struct {
 type Proxy struct {
 	// Host is the proxy's, with its port.
 	Host string `json:"host"`
+	// OfKubeadm is set if it is kubeadm that takes this proxy, and has yet to reach the API server.
+	OfKubeadm bool `json:"ofKubeadm,omitempty"`
 	// HasLogin is set if kubelet has a user name for the proxy. The probe sends none.
 	HasLogin bool `json:"hasLogin,omitempty"`
 	// TunnelStatus is the proxy's answer to CONNECT, or zero if it gave none.

@@ -69,7 +69,7 @@ var valueRules = map[string]valueRule{
 
 	"containerLogMaxSize": must("be a quantity, such as 50Mi", func(text string) bool { _, err := resource.ParseQuantity(text); return err == nil }),
 	"reservedSystemCPUs":  must("be a list of CPUs, such as 0-1,4", func(text string) bool { _, err := cpuset.Parse(text); return err == nil }),
-	"tlsCipherSuites":     must("name cipher suites that Go has", isCipherSuite),
+	"tlsCipherSuites":     cipherSuite,
 	"runOnce":             must("be false", func(text string) bool { on, _ := strconv.ParseBool(text); return !on }),
 	"--node-ip":           must("be an IP address, or one of each family", isNodeIP),
 
@@ -167,6 +167,11 @@ func parseAmount(text string) (amount float64, isPercent, ok bool) {
 	}
 	q, err := resource.ParseQuantity(text)
 	return q.AsApproximateFloat64(), false, err == nil
+}
+
+// cipherSuite names the one at fault, since the list is long.
+func cipherSuite(o option) string {
+	return must(fmt.Sprintf("name Go's suites, not %.50q", o.value), isCipherSuite)(o)
 }
 
 func isCipherSuite(name string) bool {

@@ -39,7 +39,7 @@ function clean(line, most) {
 BEGIN { OFS = "\t"; LONG_RUN = sprintf("%60s+", ""); gsub(/ /, "[A-Za-z0-9+/_-]", LONG_RUN) }
 '
 
-# Finds the entries of phrases.sh that know a line.
+# Finds the entries of phrases.txt that know a line.
 matching='
 function load_known(   rows, count, i, field, shared, list, size, j) {
   count = split(ENVIRON["KNOWN"], rows, "\n")
@@ -399,8 +399,9 @@ END {
   }
   count = split(flags command, word, " ")
   for (i = 1; i <= count; i++) {
-    if (word[i] ~ /^--config(-dir)?$/) word[i] = word[i] "=" word[i + 1]
-    if (sub(/^--register-node$/, "&=true", word[i]) || word[i] ~ /^--(config|config-dir|register-node)=/) { sub(/=/, " ", word[i]); print word[i] }
+    paths = "^--(config|config-dir|kubeconfig|image-credential-provider-(config|bin-dir))"
+    if (word[i] ~ (paths "$")) word[i] = word[i] "=" word[i + 1]
+    if (sub(/^--register-node$/, "&=true", word[i]) || word[i] ~ /^--register-node=/ || word[i] ~ (paths "=")) { sub(/=/, " ", word[i]); print word[i] }
   }
   proxy = either("https_proxy")
   if (sub(/\/\/.*@/, "//", proxy) || sub(/.*@/, "", proxy)) print "login withheld"

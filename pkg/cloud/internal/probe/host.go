@@ -62,6 +62,8 @@ func (r *hostReader) read(kind, value string) {
 		r.processes.read(value)
 	case "space", "inodes":
 		r.readDisk(kind, value)
+	case "noexec":
+		r.host.NoExec = append(r.host.NoExec, value)
 	case "aks":
 		if value == "running" {
 			r.provisioning.Running = true
@@ -122,6 +124,12 @@ func (r *hostReader) readKubelet(line string) {
 		r.host.KubeletUnrunnable = rest
 	case "absent":
 		r.host.EnvironmentFileMissing = rest
+	case "kubeconfig":
+		r.host.Kubeconfig = rest
+	case "provider":
+		r.host.CredentialProviderMissing = rest
+	case "port":
+		r.host.PortHolder = rest
 	case "unregistered":
 		r.host.RegistrationOff = rest
 	default:

@@ -75,6 +75,8 @@ func (r *pathReader) readLookup(line string) {
 		r.lookup.NoRoute = true
 	case word == "detour":
 		r.lookup.Detour = rest
+	case word == "router" && err == nil:
+		r.lookup.Router = rest
 	case word == "address" && err == nil:
 		r.lookup.Addresses = append(r.lookup.Addresses, rest)
 	case word == "nameserver" && err == nil && !slices.Contains(r.lookup.Resolvers, rest):
@@ -88,6 +90,8 @@ func (r *pathReader) readProxy(line string) {
 		r.settings.HTTPSProxy = rest
 	case "except":
 		r.settings.NoProxy = rest
+	case "taker":
+		r.proxy.OfKubeadm = rest == "kubeadm"
 	case "login":
 		r.proxy.HasLogin = true
 	case "tunnel":

@@ -1,797 +1,130 @@
 # phrases.sh: generated from the built-in rules by make generate. DO NOT EDIT.
 #
-# The lines that the rules know. An entry is a kind, the lines that it takes, and a name. It takes lines of (k)ubelet, the
-# (r)untime, system(d), (s)cripts or (t)races, and with "i" also at info level. A line must hold one phrase of "any", one of
-# "with" if there are some, and none of "not". A phrase is whole words, but may go on at a "~". "?" stands for ', |, { and @.
-# The phrases that many entries share stand first, and "@2" is the second such list.
-known='
-@1|/pause-amd64|/pause-arm64|/pause/manifests|/pause:|
-@2|an error on the server|bad gateway|client connection lost|code from apiserver: 000|code from apiserver: 50~|currently unable to handle the request|
-@2|does not look like a tls handshake|etcdserver: |gateway timeout|gave http response to https|unable to return a response in the time|unexpected eof|
-@3|bad substitution|parameter not set|syntax error near|syntax error: |unbound variable|unexpected eof while looking|
-@4|cannot connect to proxy|connect tunnel failed|could not resolve proxy|failed to connect to proxy|from proxy after connect|invalid proxy address|
-@4|proxy authentication required|proxy connect aborted|proxy tunneling failed|proxyconnect|socks connect|tunnel connection failed|
-@4|unable to connect to proxy|unsupported proxy|
-@5|client.timeout exceeded|connect timeout|connectex:|connection timed out|context deadline exceeded|forcibly closed by the remote host|host is down|
-@5|network is unreachable|no route to host|operation timed out|request canceled while waiting|ssl_error_syscall|tls handshake timeout|
-@5|unable to connect to the remote server|was refused - did you specify|~t connect to server|
-@6|common.go|configset.go|strict.go|utils.go|~configuration.go|
-@7|connection refused|connection reset|i/o timeout|
-@8|could not resolve|dial tcp: lookup |failed to lookup address|failure in name resolution|name does not resolve|name or service not known|
-@8|no address associated with hostname|no servers could be reached|no such host|nxdomain|remote name could not be resolved|server misbehaving|servfail|
-@8|temporary failure resolving|unable to resolve host address|
-@9|curl: (28)|curl: (7)|
-@10|exited with error on line|failed running /var/lib/cloud|failed to run module scripts|failed to start cloud-final|failed to start execute cloud user|
-@11|failed to construct kubelet dependencies|
-@12|failed to run kubelet|
-@13|failed to start containermanager|
-@14|must be logged in to the server|provide credentials|server has asked for the client|unauthori~|
-rule ksi not-yet-valid
- any|is not yet valid|
- with| is before |ssl certificate problem|
-rule ksi package-index-time
- any|~release is not valid yet|
-rule ksi signature-time
- any|clock skew too great|requestexpired|requesttimetooskewed|signature expired|signature not yet current|the certificate is not valid yet|
- any|token is not valid yet|token used before issued|
-rule ksi x509
- any|curl: (60)|failed to verify certificate|ssl certificate problem|x509: |
- not|authenticate the request|
-rule si api-check-untrusted
- any|curl: (60)|ssl certificate problem|
-rule ksi ca-pin
- any|ca hash does not match|cluster ca found in cluster-info|none of the public keys|
-symptom ksi x509-unplaced
- any|x509: cannot validate certificate|x509: certificate has expired|x509: certificate is valid for|x509: certificate signed by unknown|
- not|/v2/|authenticate the request|download~|pull~|
-rule ks kubeadm-skew
- any|[error kubeletversion]|conform to the kubeadm version skew policy|conform to the kubernetes version skew policy|is lower than kubeadm can support|
- any|kubelet version is higher than the control plane|nodepoolmcversionincompatible|not a supported version skew|
- any|only supports deploying clusters with the control plane version|unsupported version skew|
- not|get kubelet version|
-rule ks versioned-config-map
- any|kubelet-config-1.|
- with|is forbidden|not found|
-rule ks config-version
- any|failed to decode cluster configuration|unable to fetch the kubeadm-config|
- with|is registered for version|old api spec|
-rule k selector-unknown
- any|field label not supported|is not a known field selector|
- with|to list *|to watch *|
-rule k api-absent
- any|could not find the requested resource|
- with|*v1.csidriver|*v1.runtimeclass|*v1beta1.csidriver|*v1beta1.runtimeclass|csinode|ensure lease|node lease|signing request|
-rule ksi token-unknown
- any|bootstrap token has expired|bootstrap token is invalid|bootstrap token not found|failed to verify jws|invalid bootstrap token|
- any|is invalid for this cluster|jws signature|jws signed token|was not of the form|
-rule ksi token-refused
- any|@14|
- with|bootstrap.go|certificatesigningrequests|failed to get config map|kubeadm-config|requesting a signed certificate|retrieve configuration from server|
- with|signing request|
- not|kubelet-serving|
-rule ksi token-check
- any|code from apiserver: 401|
-rule ksi token-absent
- any|cannot create certificate signing request|
- with|system:anonymous|
-rule si cluster-info
- any|cluster info|cluster-info|
- with|failed to parse|is forbidden|no kubeconfig|not found|unauthorized|
- not|command not found|
-rule si config-map
- any|kubeadm-config|kubelet-config|
- with|403 forbidden|is forbidden|not found|
- not|command not found|kubelet-config.|
-symptom si config-map-unread
- any|failed to decode cluster configuration|failed to get component configs|unable to fetch the kubeadm-config|
- not|rate limiter|
-rule ki csr-unsigned
- any|cannot watch on the certificate signing request|request was not signed|signing request failed|signing request is denied|
- any|signing request is not approved|signing request was denied|signing request was not approved|
- not|kubelet-serving|
-symptom ki csr-approved-only
- any|approved, waiting to be issued|
- not|kubelet-serving|
-symptom ki still-anonymous
- any|system:anonymous|
- with|forbidden|
-rule ki still-without-certificate
- any|@14|
-rule ksi client-certificate-stale
- any|existing bootstrap client certificate|remote error: tls: bad certificate|remote error: tls: expired certificate|
- any|remote error: tls: unknown certificate authority|
-rule ki client-certificate-left
- any|loading cert/key pair from|
- with|kubelet-client-current.pem|
-rule ksi api-401
- any|@14|
-rule ksi serving-request-refused
- any|@14|
- with|requesting a signed certificate|signing request|
- not|kube-apiserver-client-kubelet|
-symptom ksi credential-plugin
- any|getting credentials: exec|
-rule ksi node-restriction
- any|cannot modify node|could not determine node from user|is not allowed to modify labels|is not allowed to modify node|is not allowed to modify taints|
- any|is not allowed to set the following labels|only its own node object|same name as the requesting node|unknown node for user|
-symptom ksi registration-forbidden
- any|does not allow access to the requested resource|is forbidden: node|
- with|unable to register node|
-symptom ksi anonymous-by-design
- any|system:anonymous|
- with|forbidden|
- not|err=|
-rule ksi rbac
- any|forbidden: user|signing request: user|
- with|*v1.csidriver|*v1.pod|*v1.service|certificatesigningrequests|leases|nodes|signing request|
- not|error from server|kube-apiserver-kubelet-client|no relationship found|nodes/proxy|system:anonymous|system:kube-|system:serviceaccount:|
-symptom ki own-instance-not-found
- any|from cloud provider: instance not found|
-rule ds os-provisioning
- any|did not finish in the allotted time|did not start in the allotted time|os provisioning failed|os provisioning failure|osprovisioningclienterror|
- any|osprovisioninginternalerror|osprovisioningtimedout|vmstarttimedout|
-rule ds kernel-halted
- any|bad shim signature|dependency failed for /sysroot|dependency failed for initrd root|dependency failed for local file systems|
- any|dm-verity device corrupted|dracut-initqueue timeout|dracut: fatal|dropping to a shell|entering emergency mode|error: no such partition|
- any|failed to mount /sysroot|failed to mount api filesystems|failed to start switch root|freezing execution|gave up waiting for root|
- any|give root password for maintenance|grub rescue>|inaccessible_boot_device|instance reachability check failed|kernel panic - not syncing|
- any|no bootable device|out of memory and no killable processes|reached target emergency mode|reached target emergency.target|started emergency shell|
- any|the root account is locked|unable to mount root fs|unexpected inconsistency|you are in emergency mode|you need to load the kernel first|
-symptom ds network-not-configured
- any|failed to start generate network config~|failed to start raise network interfaces|failed to start wait for network|failed to start wicked|
-rule ds agent-silent
- any|failed to start azure linux agent|guest agent is not ready|guestagentnotready|has not reported status for vm agent|provisioningstate/unavailable|
- any|virtual machine agent status is not ready|vm agent is not ready|vm agent is unresponsive|vm agent status is not ready|
- any|vm status blob is found but not yet populated|vm status blob not found|vmagentstatuscommunicationerror|waagent.service: failed with result|
- any|walinuxagent.service: failed with result|
-rule ds wireserver-request
- any|[http failed]|[httperror]|[protocolerror]|
- with|168.63.129.16|
- not|[410|resourcegone|
-rule dsi wireserver-unreachable
- any|exceeded max retry updating goal state|failed to find wireserver|failed to report vm agent status|protocol endpoint not found|
- any|wireserver is not responding|
-rule krds df
- any|100% /|
- not|/dev/dm-0|/dev/loop~|/dev/mapper/usr|composefs|
-rule krds disk-pressure
- any|kubelet has disk pressure|node.kubernetes.io/disk-pressure:noschedule|untolerated taint ?node.kubernetes.io/disk-pressure|
- not|op=exists|tolerations|
-rule krdsi disk-eviction
- any|attempting to reclaim|failed to garbage collect required amount|must evict pod(s) to reclaim|node had condition: [diskpressure|
- any|node was low on resource|nodehasdiskpressure|
- with|diskpressure|ephemeral-storage|imagefs|images|inodes|nodefs|
-rule krds no-space
- any|database or disk is full|disk quota exceeded|have enough free space in|insufficient disk space|more space needed on the|no space left on dev~|
- any|not enough disk space|not enough free space|not enough space on the disk|
- not|/sys/fs/cgroup|inotify|keyring|session key|watch~|
-symptom kri cni-binary-absent
- any|failed to find plugin|
- with|cni|
-symptom kri cni-never-loaded
- any|failed to load cni during init|
-rule kri cni-absent
- any|cni config load failed|cni config uninitialized|cni plugin not initialized|network plugin returns error|networkpluginnotready|
- any|no cni configuration file|no networks found in|
- not|failed to load cni during init|
-rule k flag-unknown
- any|bad flag syntax|flag provided but not defined|kubelet flag: unk~|unknown flag: -|unknown shorthand flag|
-rule k gate-unknown
- any|cannot set feature gate|depends on features that are disabled|failed to set feature gates|feature is locked to|unrecognized feature gate|
- any|unrecognized key:|
-rule k label-reserved
- any|labels specified with --node-labels|namespace must begin with an allowed prefix|validate kubelet flags: unknown|
- not|in 1.15|in 1.16|options.go|
-rule k label-malformed
- any|--node-labels|invalid node labels|
- with|invalid argument|invalid node labels|malformed pair|
-symptom k kubeadm-files-absent
- any|/var/lib/kubelet/config.yaml, error failed to read|open /var/lib/kubelet/config.yaml|
- not|permission denied|
-rule k file-absent
- any|cannot find the file|cannot find the path|executable file not found|no such file|
- with|bootstrap kubeconfig|client ca file|cloud provider configuration|command failed|error reading /|@11|failed to create kubelet|@12|invalid kubeconfig|
- with|kubelet config file|run.go:|server.go:|unable to read certificate-authority|unable to read client-|
- not|.sock|/dev/kmsg|/proc/|/sys/fs/cgroup|cgroup~|
-rule k file-unopened
- any|.crt: open /|.pem: open /|: is a directory|error: open /|error: stat /|kubeconfig: stat /|
- with|bootstrap kubeconfig|client ca file|command failed|@11|@12|invalid kubeconfig|kubelet config file|
- not|/dev/|/proc/|/sys/|cannot find the file|cannot find the path|executable file not found|no such file|permission denied|read-only|too many|
-rule k credential-provider-absent
- any|image credential provider binary was not found|plugin binary directory|plugin binary executable|unable to access path|
- any|unable to read external registry credential provider configuration|
- with|cannot find the file|cannot find the path|did not exist|executable file not found|no such file|was not found|
-rule ki credential-plugin-absent
- any|getting credentials: exec|
-rule d binary-absent
- any|failed at step exec|failed to execute command|failed to load environment files|failed to locate executable|unable to locate executable|
- not|enable failed|exec format error|permission denied|terminated with exit status|
- near|kubelet|
-symptom d binary-not-run
- any|status=203/exec|
- near|kubelet|
-rule k flag-value
- any|failed to parse kubelet flag|failed to validate kubelet flags|flag needs an argument|flag: invalid|flag: malformed|flag: strconv|flag: time:|
- any|invalid taint effect|invalid taint spec|unknown command|
- not|for kubeadm|kubectl|nodeadm|nvme|
-rule k config-file
- any|error loading config file|exec plugin: invalid apiversion|failed to initialize logging|failed to merge kubelet configs|
- any|failed to register cri auth plugins|failed to validate credential provider config|failed to validate kubelet configuration|invalid configuration: |
- any|invalid kubeconfig|kubelet config file is empty|load kubelet config file|unable to load bootstrap kubeconfig|unable to load client ca file|
- not|lenient|no configuration has been provided|
- near|.go:|credential provider|cri auth|exec plugin|~kube~|
-rule k resource-settings
- any|are not known to be namespaced|cannot reserve |eviction percentage threshold|failed to initialize cpu manager|failed to initialize memory manager|
- any|failed to parse quantity|grace period must be specified|has a reservation of|has an allocatable of|invalid node allocatable configuration|
- any|quantities must match the regular expression|static policy requires|sysctls cannot be whitelisted|the total amount of memory|
- any|unable to determine reserved cpu|unknown policy:|unsupported eviction signal|
-rule k cloud-provider
- any|built-in cloud providers are disabled|but built-in cloud provider is disabled|could not init cloud provider|unknown cloud provider|
-symptom ki standalone
- any|kubelet is running in standalone mode|no api server defined|standalone mode, no api client|
-rule k no-kubeconfig
- any|no client provided, cannot use webhook|
-symptom k node-ip
- any|failed to get node address from cloud provider that matches ip|failed to validate nodeip|
-symptom k kubelet-exit
- any|@11|failed to create kubelet|@12|@13|
- with|can not|could not convert|decode|illegal |invalid|is required|misconfiguration|must |mutually exclusive|no configuration|not allowed|not supported|
- with|pars~|pem data|private key does not match|specified|unknown|unsupported|valid |
- not|dial |rpc error|timed out|
-rule ks swap-on
- any|--fail-swap-on flag to false|[error swap]|kubelet: running with swap|running with swap on is not supported|
- not|this will be a fatal error|
-rule k kernel-flag
- any|invalid kernel flag|
-rule k kernel-setting-refused
- any|open /dev/kmsg|open /proc/sys/|
- with|command failed|failed to create kubelet|@12|@13|oom watcher|
- not|ignoring|
-rule k inotify-exhausted
- any|inotify_add_watch|inotify_init|
- with|@12|failed to start cadvisor|@13|raw container factory failed|
-rule k checkpoint
- any|checkpoint is corrupted|could not restore state from check~|differs from state checkpoint policy|please drain node and remove policy state file|
- any|please drain this node and delete|the expected machine state is different from the real one|
- not|continue after failing|kubelet_internal_checkpoint|
-symptom k kubelet-crashed
- any|command failed|failed running kubelet|@11|failed to create kubelet|failed to listen and serve|@12|failed to start cadvisor|@13|
- any|failed to start healthz server|failed to start oom watcher|fatal error: |observed a panic|panic: |
- not|failed to initialize csinode|
-symptom k kubelet-fatal
- any|: f0~|: f1~|]: error: |kubelet: error: |sigbus: |sigill: |sigsegv: |
- not|failed to initialize csinode|
-symptom d kubelet-killed
- any|kubelet.service: failed with result ?oom-kill?|kubelet.service: main process exited, code=dumped|
- any|kubelet.service: main process exited, code=killed, status=11/|kubelet.service: main process exited, code=killed, status=31/|
-rule k port-taken
- any|address already in use|
- with|:10248|:10250|:10255|
-rule ds pre-start-failed
- any|job for kubelet.service failed because the control process|kubelet.service failed to run|kubelet.service: control process exited|
- any|kubelet.service: failed to run|kubelet.service: start-pre operation timed out|
-rule ds binary-refused
- any|failed at step exec|failed to execute|failed to locate executable|
- with|exec format error|permission denied|
- not|enable failed|terminated with exit status|
-rule kds library-absent
- any|(required by|error while loading shared libraries|
-rule ds spawn-failed
- any|failed at step|
- with|kubelet|
- not|step exec|
-rule ds spawn-status
- any|kubelet.service: main process exited, code=exited, status=2~|
-symptom ds unit-held-back
- any|a dependency job for|being skipped|dependency failed for|has a bad unit file setting|is masked|kubelet.service could not be found|
- any|kubelet.service not found|refusing.|skipped, unmet condition|start condition failed|unit file kubelet.service does not exist|unit not found|
- any|unit not loaded|was skipped because|
- with|kubelet|
-symptom ds unit-inactive-text
- any|active: inactive (dead)|
- not|(result: |
-rule krsi proxy-error
- any|@4|
-rule ksi proxy-in-the-way
- any|[warning httpproxy]|
-rule ksi proxy-refuses
- any|: forbidden|
- not|is forbidden|is invalid|
-rule ksi api-dns
- any|@8|
- not|[warning|
-rule ti api-lookup-retried
- any|dig|getent|nslookup|
-rule ksi api-unreachable
- any|@5|@7|@9|
- not|is forbidden|jws signature|rate limiter|rpc error|
-rule si api-check-failed
- any|windows_cse_error_check_api_server_connectivity|
- not|$global:|
-rule ksi api-broken
- any|: eof|@2|service unavailable|
-symptom ksi api-dial-cut
- any|dial tcp |
-symptom ti api-request-retried
- any|curl|nc -|wget|
-rule ks metadata-error
- any|<title>401 - unauthorized|access disabled to ec2 imds|ec2metadataerror|ec2metadatarequesterror|ec2rolerequesterror|error fetching imds|
- any|error when retrieving credentials from iam-role|failed to fetch imds|failed to get mac from imds|failed to retrieve imds|failed to retrieve metadata|
- any|failure of getting instance metadata|giving up on md from|identity not found|imds endpoint is disabled|imds fetch failed|imds is not reachable|
- any|imds request failed|imds session failed|no ec2 imds role found|no ec2 instance role found|nocredentialproviders|operation error ec2imds|
- any|request to ec2 imds failed|timed out fetching data from imds|timed out fetching imds|unable to fetch imds|unable to get api token|
- any|unable to locate credentials|
- not|cloudwatch|ssm agent|
-rule ks metadata-request
- any|169.254.169.254|fd00:ec2::254|from ec2 metadata|instance metadata|metadata service|
- with|@5|@7|@9|error|failed|forbidden|timed out|unable|unauthorized|
- not|404|cadvisor|no_proxy|ssm agent|
-rule ks metadata-curl
- any|@9|
- not|168.63.129.16|
-rule ks no-datasource
- any|did not find any data source|no instance datasource found|used fallback datasource|
-rule ks metadata-ends-kubelet
- any|169.254.169.254|from ec2 metadata|instance metadata|metadata service|
- with|failed running kubelet|@11|failed to create kubelet|@12|
-rule si ignition-fetch
- any|:22623/config/|downloading source ignition config|failed to acquire config|failed to fetch config|get error: |get result: |
- with|: eof|caused by|@5|@7|@8|@9|dial tcp|forbidden|internal server error|resource not found|service unavailable|unable to fetch resource|x509|
-rule si user-data-secret
- any|could not get secret value|could not get ssm parameter|could not retrieve secret|error loading cluster|error loading nodeupconfig|
- any|failed to get node config from server|secret-userdata.txt|
- with|could not|error|failed|no such file|
-rule si kops-controller
- any|kops-controller returned status code|request to kops-controller failed|
-rule ks cloud-api-unreachable
- any|connect timeout on endpoint url|could not connect to the endpoint url|private dns name from ec2|read timeout on endpoint url|timed out retrieving|
- any|timed-out waiting for eks describe|timed-out waiting for response from|
-rule ks cloud-sdk-unreachable
- any|https://api.ecr.|https://ec2.|https://eks.|https://login.microsoftonline.com|https://management.azure.com|https://sts.|
- with|@5|@7|@8|@9|
- not|launching|reconcile~|ssm agent|
-rule ks cloud-call-unanswered
- any|error describing cluster|error describing instance~|response error statuscode: 0,|
- with|@5|@7|@8|@9|dispatch failure|request send failed|
-rule ksi nodeadm-retries-ec2
- any|retrying request ec2/|retrying request eks/|
-rule krs registry-unreachable
- any|@1|[error imagepull]|host-ctr|sandbox image|
- with|@5|@7|@8|@9|
- not|//localhost/|dial tcp 127.0.0.1|dial unix|
-rule krs registry-untrusted
- any|@1|[error imagepull]|host-ctr|sandbox image|
- with|certificate signed by unknown authority|
-rule s issuer-untrusted
- any|certificate issuer has been marked as not trusted|certificate issuer is not recognized|certificate issuer is unknown|
- any|signed certificate in certificate chain|unable to get local issuer certificate|unable to locally verify the issuer|~t have a known issuer|
- not|motd|snapd|
-rule s issuer-untrusted-by-go
- any|certificate signed by unknown authority|
-rule ks connection-never-opens
- any|*   trying |* trying |
-rule s egress-failed
- any|cannot find a valid baseurl|cannot initiate the connection|@5|@7|connecttimeouterror|could not connect to|@8|could not retrieve mirrorlist|@9|
- any|curl: (35)|curl: (6)|curl: (60)|failed to connect to|failed to establish a new connection|timeout was reached|transient problem: timeout|
- with|:443|:80|baseurl|curl|http://|https://|port 443|port=443|resolve host|resolving|server can~|transient problem|wget|
- not|motd|probe|reconcile~|rpc error|snapd|sudo:|version.go|webhook|while reading body|
-symptom t download-retried
- any|curl|nc -|nslookup|wget|
-rule ks node-identity-refused
- any|/oauth2/token?api-version=1.0 failed with 40~|aadsts~|accessdenied|adal: refresh request failed|authfailure|authorizationfailed|
- any|does not have authorization to perform|expiredtoken|failed to refresh the token|invalid_client|invalidclienttokenid|
- any|managedidentitycredential authentication failed|not authorized to perform|signaturedoesnotmatch: the request|unauthorized_client|
- any|unauthorizedoperation|unrecognizedclientexception|
- not|cloudwatch|dial tcp|ssm agent|ssm:listassociations|ssm:updateinstance~|
-rule s image-refused
- any|[error imagepull]|host-ctr|
- with|denied|failed pulling|failed to pull|forbidden|manifest unknown|no basic auth|not found|toomanyrequests|unauthorized|
- not|dial unix|unknown service|
-rule s windows-download
- any|windows_cse_error_download_|windows_cse_error_oras_pull_|windows_cse_error_pull_pause|
- not|$global:|
-rule s download-refused
- any|(403) forbidden|(404) not found|403  forbidden|404  not found|blobnotfound|checksum did not match|checksum mismatch|curl: (18)|curl: (22)|
- any|did not match expected|does not look like a tar archive|download failed|dpkg-deb: error|end-of-central-directory signature not found|error 403|
- any|error 404|error downloading|error response from|failed to download|hash did not match|hash sum mismatch|hash validation of|headobject operation|
- any|http error 403|http error 404|is corrupted|nosuchkey|not in gzip format|tar: error is not recoverable|the requested url returned error|
- any|unable to download|unexpected eof in archive|
- not|daemon|imds|journal|openapi|
-rule s package-absent
- any|does not have a release file|e: failed to fetch|e: version|error pulling image|error: nothing to do|expkeysig|failed to resolve reference|
- any|gpg check failed|has no installation candidate|is not signed|keyexpired|manifest unknown|no longer has a release file|no match for argument|
- any|no matching manifest for|no more mirrors to try|no package kube~|no_pubkey|nothing provides |pull access denied|signature could not be verified|
- any|unable to find a match|unable to locate package|unmet dependencies|
- not|certificate|failed to pull image|pullimage|w: |
-rule ds nodeadm-config
- any|(wrong kind)|, unexpected group: |could not find nodeconfig|did not match any supported media type|failed to decode node config|
- any|failed to decode user data|failed to decompress user data|is missing in cluster configuration|mime type is not multipart|no config found in directory|
- any|no config in chain|no node configs to merge|no valid configuration found in directory|validating nodeconfig|
-rule ds user-data-parse
- any|cannot unmarshal|config is not valid|error converting yaml|error deserializing|error parsing toml|error patching|error unmarshaling|
- any|exceeds the ec2 user data size|failed to change settings|failed to decode|failed to decompress|failed to parse config|illegal base64|invalid base64|
- any|invalid toml|invalid userdata|is limited to|malformed|mime: |multipart: |no kind |not a toml table|parsing content type|toml data did not contain|
- any|toml parse error|toml: |unable to decode base64|unable to deserialize|unknown field|yaml: line|yaml: unmarshal|
- with|early-boot-config|ignition|joinconfiguration|kubeadm join|kubeadm-join-config|nodeadm|noderegistrationoptions|user data|user-data|userdata|
- not|@6|
-rule ds bootstrap-script-absent
- any|bootstrap.sh|
- with|bootstrap.sh: command not found|bootstrap.sh: no such file|bootstrap.sh: not found|has been removed|no longer|
-rule ds nodeadm-absent
- any|unhandled unknown content-type (application/node.eks.aws)|
-symptom ds user-data-unit
- any|failed to start bottlerocket userdata|
-rule ds cloud-init-crash
- any|cloudinit/user_data.py|
-rule ds cloud-config-unread
- any|^m: bad interpreter|could not render jinja|failed at merging in cloud config part|failed loading yaml blob|failed to shellify|ignoring jinja template|
- any|invalid format at line|missing #! in script|unable to shellify|unhandled non-multipart|unhandled unknown content-type|
- not|node.eks.aws|
-rule ds kubeadm-config
- any|could not interpret groupversionkind|invalid configuration for groupversionkind|no joinconfiguration found|no kind found for|unable to decode config|
- any|unknown configuration schema|uses an old api spec|
- not|@6|unable to fetch the kubeadm-config|warning|
-rule ds kubeadm-kind
- any|is registered for version|
- with|kubeadm.k8s.io|
- not|@6|warning|
-rule ds kubeadm-value
- any|api server: encoding/hex|api server: expected a 32 byte|can not mix ?--config?|controlplane.localapiendpoint|discovery.bootstraptoken|
- any|discovery: invalid value|invalid discovery token ca certificate hash|noderegistration.|
- with|can not mix|expected a 32 byte|invalid|required value|
-rule dsi ignition-config
- any|failed to parse ignition config|not a config (found|parsing ignition config failed|unsupported config version|
-rule s preflight
- any|[error dir|[error externaletcd|[error file|[error firewalld|[error hostname|[error httpproxy|[error isprivilegeduser|[error kube~|[error mem|
- any|[error numcpu|[error port-|[error service-kubelet|[error systemverification|
-symptom s preflight-unnamed
- any|some fatal errors occurred|
-rule s shared-certificates
- any|control-plane-prepare/certs|control-plane-prepare/download-certs|does not meet the requirements for hosting a new control plane|
- any|error decoding secret data with provided key|error downloading certs|failure loading certificate for ca|failure loading key for service account|
- any|one or more conditions for hosting a new control plane|secret does not include the required certificate or key|
- any|unable to add a new control plane instance|
-rule s etcd-join
- any|can only promote a learner member|error creating local etcd static pod manifest|error syncing endpoints with etc~|etcd cluster is not healthy|
- any|joining etcd cluster|phase check-etcd|phase control-plane-join/|phase etcd-join|timeout waiting for etcd cluster|
- with|error|not healthy|timeout|unhealthy|
-rule krds gpu-step
- any|could not insert|dpkg: error|error! |installation has failed|job for nvidia~|modprobe: fatal|
- with|nvidia~|
- not|dcgm|device-plugin|
-rule krds gpu-driver
- any|bad return status for module build|driver/library version mismatch|error occurred while performing the step|failed to initialize nvml|
- any|failed to install nvidia|failed to start load nvidia|failed to start loading nvidia kernel|failed to start nvidia|failed to start nvidia-kmod|
- any|has fallen off the bus|inforom is corrupted|is not supported by the nvidia|legacy drivers|module nvidia not found|no nvidia gpu found|
- any|none of the nvidia devices were initialized|nvidia driver is not loaded|nvidia-container-cli: initialization error|nvidia-installer.log for details|
- any|nvidia-smi has failed|nvml error: driver not loaded|nvrm: no nvidia|probe routine failed for|rminitadapter failed|
- any|unable to find the kernel source tree|unable to load the kernel module|unable to load the nvidia|windows_cse_error_gpu_|
-symptom s windows-script
- any|windows_cse_error_|
- not|$global:|
-rule s command-absent
- any|: cannot access|: cannot open|: cannot stat|: not found|command not found|is not recognized as the name of a cmdlet|sed: can~|
- not|-bash:|.go:|level=|rpc error|sysctl: |
-rule s shell-error
- any|@3|
- not|-bash:|.go:|level=|rpc error|sysctl: |
-rule s command-failed
- any|.mount failed|.service failed because|.service failed. see|: cannot create|: cannot move|: cannot overwrite|: cannot remove|: invalid option|
- any|an error occurred (|bad interpreter|cannot execute|cluster_name is not defined|could not get lock|ctr: |dpkg: error|e: sub-process|exec format error|
- any|failed to enable unit|failed to restart |fullyqualifiederrorid|illegal option|jq: error|modprobe: fatal|parse error:|unable to acquire the dpkg|
- any|unrecognized option|
- not|-bash:|.go:|cannot create vm|job for kubelet|level=|rpc error|sysctl: |
-rule s dependency-absent
- any| is needed by |; however:|
-rule s option-refused
- any|error: unknown|unknown flag: -|
- not|-bash:|.go:|level=|rpc error|sysctl: |
-rule s python-traceback
- any|traceback (most recent|
-rule s setup-command-failed
- any|could not bootstrap the admin user|error execution phase|error from server (|error: error validating|the connection to the server localhost:8080|
- not|phase discovery|phase kubelet-|phase preflight|phase wait-control-plane|
-rule s script-line-failed
- any|.sh: line |/part-00~|/runcmd: |/user-data.txt: line|
- with|ambiguous|error|expected|invalid|killed|no such file|permission denied|too many|
-symptom s installer-retries
- any|error running task|got error running nodeup|
-symptom ds script-failed
- any|@10|runparts: |
-symptom ds script-failed-with-kubeadm
- any|@10|runparts: |
-symptom ds boot-unit-failed
- any|command failed|failed to start|failed with exit code|failed with result|fatal|main process exited, code=exited|
- with|additional settings for kubernetes|aks-node-controller|applies settings|bootstrap commands|bootstrap container|bootstrap-commands|
- with|bootstrap-containers?|cloud-config-downloader|gardener-node|kops-configuration|kube-node-configuration|kube-node-installation|kubeadm.service|
- with|nodeadm|pluto.service|setting generator~|settings-applier|sundog.service|
- not|result ?signal?|status=0/|
-symptom s nodeadm-failed
- any|command failed|
-symptom d needed-unit-failed
- any|failed to start |
- not|.go:|kubelet|
-symptom s extension-failed
- any|enable failed|extension failed|failure when processing extension|vmextensionhandlernontransienterror|vmextensionprovisioningerror|
- any|vmextensionprovisioningtimeout|
-rule ks admission
- any|admission webhook|failed calling admission|failed calling webhook|validatingadmissionpolicy|
- with|ensure lease|kubelet_node_status|node lease|nodes |register node|signing request|
- not|mirror pod|
-symptom ks silent-refusal
- any|error getting existing node|
- with|not found|
-rule ks node-field-invalid
- any| is invalid: [metadata.| is invalid: metadata.| is invalid: spec.taints|metadata.taints[|
-rule ks node-invalid
- any| is invalid|duplicate value|invalid value|
- with|kubelet_node_status|register node|
- not|providerid|updating node status|
-rule ks name-taken
- any|already exists|
- with|unable to register node|
-rule ks duplicate
- any|already exists in the cluster|duplicate hostname|duplicate node name|found multiple nodes|matched multiple nodes|more than one node matching|
- any|multiple matching nodes|multiple nodes found|multiple nodes with the same provider|multiplenodesfound|node password rejected|will delete and recreate|
-rule ki provider-id-text
- any|does not have providerid|empty providerid|error splitting providerid|failed to parse providerid|has no provider id|has no providerid|
- any|have a providerid|in azure resource id format|invalid format for aws instance|invalid providerid|may not change providerid|missing providerid|
- any|parsing instance id|provider id is empty|providerid cannot be empty|providerid does not match|providerid is empty|providerid is not set|
- any|providerid mismatch|unable to parse provider|wrong id: expected format|
- not|machine|
-rule krs cgroup-driver
- any|cgroup-parent for systemd cgroup should be|cri-o configured with cgroupfs cgroup manager|cri-o configured with systemd cgroup manager|
- any|did not receive slice as parent|expected cgroupspath to be of format|is different from docker cgroup driver|misconfiguration: kubelet cgroup|
- any|systemd cgroup manager conmon|systemd not running on this host|
-rule krs cgroup-support
- any|cannot enter cgroupv2|cgroup mountpoint does not exist|cgroup subsystem not mounted|cgroup v1 support is unsupported|
- any|cgroups: cannot find cgroup mount|cgroups: cannot found cgroup mount|cgroups_cpu: missing|cgroups_cpuset: missing|cgroups_memory: missing|
- any|cgroups_pids: missing|devices cgroup isn~|failed to find cpuset cgroup|failed to find memory cgroup|failed to find subsystem mount|
- any|failed to get mounted cgroup subsystems|failed to initialize top level qos containers|has some missing controllers|invalid cgroup-root|
- any|missing cgroups:|missing required cgroups|mountpoint for cpu not found|not run on a host using cgroup v1|unsupported or unknown cgroup|
- not|optional|
-rule krs cgroup-exit
- any|[error systemverification|@12|failed to start cadvisor|@13|
- with|cgroup~|
- not|allocatable configuration|inotify|kernel flag|swap on|
-rule krds runtime-config
- any|containerd: failed to|error initializing graphdriver|error starting daemon|failed to create cri service|
- any|failed to load plugin io.containerd.grpc.v1.cri|failed to load toml|failed to run cri service|failed to start daemon|found multiple cri|
- any|invalid cri image config|invalid disabled plugin uri|invalid plugin config|no corresponding runtime configured|unable to configure the docker daemon|
- any|unable to load cri|unknown runtime specified|validating runtime config|
-rule krds cri-version
- any|docker api version is older than|image api is not implemented|minimum supported api version|runtime api is not implemented|
- any|runtime api version is not supported|unknown service runtime.v1~|
-rule krds runtime-socket
- any|containerd.sock|cri-dockerd.sock|crio.sock|docker.sock|dockershim.sock|
- with|cannot connect|cannot find the file|connection error|@7|deadline exceeded|failed to connect|no such file|permission denied|
- not|default endpoints|
-rule krds runtime-down
- any|[error cri]|[error service-docker]|and the runtime has been started|cannot connect to the docker daemon|container runtime is not running|
- any|container runtime sanity check failed|dial unix: missing address|dockershim is not supported|failed to create new cri runtime service|
- any|failed to get docker version|failed to get info from docker|failed to get runtime version|get remote runtime typed version failed|
- any|get runtime version failed|is the docker daemon running|runtime endpoint address was not specified|server is not initialized yet|
- any|unable to determine runtime api version|validate service connection|version from runtime service failed|windows_cse_error_containerd_not_|
-rule krds runtime-unit-failed
- any|containerd could not be started|containerd.service is masked|containerd.service not found|containerd.service: failed with result|
- any|containerd.service: main process exited, code=exited, status=1/|containerd.service: start request repeated|crio.service: failed with result|
- any|crio.service: main process exited, code=exited, status=1/|docker.service: failed with result|docker.service: start request repeated|
- any|failed to start container runtime interface|failed to start containerd|failed to start cri interface|failed to start docker application|
- any|failed to start open container initiative|job for containerd.service failed|job for crio.service failed|job for docker.service failed|
-rule krds runtime-status-failed
- any|active: activating (auto-restart)|active: failed|
- near|bin/containerd (code=exited|bin/crio $crio_~|containerd.sock (code=exited|
-rule r runtime-exits
- any|]: containerd: |]: fatal error: |]: panic: |level=fatal|
-rule kr oci-runtime-absent
- any|binary not installed|runc did not terminate successfully|runc: error while loading shared|runc: no such file|runc: symbol lookup error|
- with|oci runtime create failed|sandbox|
-symptom ki runtime-stays-down
- any|container runtime is down|
-rule krs sandbox-image
- any|@1|/pause/blobs|/pause?|failed to get sandbox image|
- with|denied|error unpacking|failed pulling|failed to pull|failed to resolve|forbidden|manifest unknown|no basic auth|not found|toomanyrequests|
- with|unauthorized|x509|
- not|[error imagepull]|dial unix|unknown service|
-symptom ds sandbox-image-unit
- any|failed to start pull sandbox image|failed to start sandbox-image|sandbox-image.service: main process exited, code=exited|
- not|status=0/|
-rule krs sandbox-image-local
- any|localhost/kubernetes/pause|
- with|failed to get sandbox image|failed to pull|not found|
-mark ksi refused
- any|@14|
-mark krdsi nodeclass-ready
- any|type: ready, status: false -> true|type: ready, status: unknown -> true|
-mark krdsi launched
- any|launched instance|launched machine|launched new instance|launched nodeclaim|
-mark krdsi booted
- any|cloud-init v.|reached target multi-user|reached target multi-user.target|
-mark krdsi provisioned
- any|[eks-bootstrap] info: complete!|custom script finished|
-mark krdsi provisioned
- any|done!|
- with|init/init.go|
-mark krdsi provisioned,registered
- any|control-plane has initialized successfully|node has joined the cluster|node join complete|
-mark krdsi runtime-up
- any|containerd successfully booted|
-mark ri runtime-up
- any|api listen on |daemon has completed initialization|
-mark ki kubelet-started,version
- any|] version: v1.|kubeletversion=|
- not|kubernetes version|
-mark ki kubelet-started,version
- any|kubelet version|
- with|server.go|
-mark ki runtime-connected
- any|container runtime initialized|initialized, version:|
-mark ki kubelet-running
- any|started kubelet|
- with|server.go|
-mark krdsi kubelet-running
- any|attempting to register node|kubelet is healthy after|starting kubelet main sync loop|unable to register node|
-hint ki kubelet-running
- any|error getting node|failed to ensure lease exists|failed to get summary stats|system:anonymous|
-mark ksi connected
- any|* connected to|* established connection|] succeeded!|x509: |
-mark ksi trusted
- any|caches populated for *v1|is forbidden: user|jws signature|
- not|system:anonymous|
-hint ksi trusted
- any|system:anonymous|
-mark krdsi trusted
- any|api server connection check code: 0|
-mark krdsi token-accepted
- any|bootstrap token credential is valid|cluster info signature and contents are valid|reading configuration from the|
-mark ki authenticated
- any|certificate rotation detected|signing request is issued|
- not|kubelet-serving|
-mark ki authenticated
- any|is issued|
- with|csr.go|
- not|kubelet-serving|
-mark krdsi registered
- any|event: registered node|registered machine|registered nodeclaim|successfully registered node|was previously registered|
-mark ki registered
- any|syncloop (add|syncloop add|
-mark krdsi cloud-synced
- any|node synced successfully|successfully initialized node|
-mark krdsi ready
- any|just became ready|kubelet is posting ready status|recording nodeready event|status is now: nodeready|
-mark krdsi ready
- any|nodeready|
- with|recording event message|
-mark krdsi initialized
- any|initialized machine|initialized nodeclaim|
-mark krdsi gave-up
- any|enable failed|@10|failed to start eks nodeadm|failed to start nodeadm|vmextensionprovisioningerror|
-mark krdsi kubeadm-failed
- any|error execution phase|some fatal errors occurred|
-mark krdsi kubelet-exited
- any|@12|failed to start cadvisor|@13|kubelet.service: main process exited|
- not|status=0/|status=15/term|
-mark ki kubelet-exited
- any|command failed|panic: |
-mark krdsi registration-failed
- any|unable to register|
- with|api server|apiserver|
-mark ki node-absent
- any|error getting node|error getting the current node|failed to get node info|unable to register node|
-mark kdsi bootstrapping
- any|--bootstrap-kubeconfig=/|bootstrap credentials to request a cert|bootstrap kubeconfig to generate|perform the tls bootstrap|
- any|will bootstrap in background|
-mark ki bootstrapping
- any|rotating certificates|v1.certificatesigningrequest|
- not|kubelet-serving|
-mark ki has-certificate
- any|contents are still valid|kubelet-client-current.pem|
- not|flag:|no such file|
-mark ki certificate-stale
- any|existing bootstrap client certificate|
-mark krdsi held-back
- any|dependency failed for|
- with|applies settings|configuration complete|isolates |kubelet|nodeadm|
-mark krdsi egress-works
- any|[tcp/https] succeeded|
- not|azmk8s|
-mark krdsi listed-ready
- any|  ready  |
- with| v1.|
- not|control-plane|master|
-mark krdsi listed-not-ready
- any|  notready  |  notready,|
- with| v1.|
-mark krdsi listed-not-ready
- any|unhealthy nodes in the kubernetes cluster|
-mark krdsi not-ready
- any|kubelet stopped posting node status|node became not ready|status is now: nodenotready|
- not|csinode is not yet initialized|has yet to be successful|may not have completed yet|
-mark krdsi not-ready
- any|nodenotready|
- with|recording|
-mark ki unfit
- any|container runtime network not ready|container runtime not ready|skipping pod synchronization|
- not|csinode is not yet initialized|has yet to be successful|may not have completed yet|
-mark ki cannot-report
- any|error updating node status|failed to ensure lease exists|failed to update lease|unable to update node status|
- not|the object has been modified|
-mark di kubelet-stopped
- any|kubelet.service: deactivated|kubelet.service: failed with result|kubelet.service: succeeded|stopped kubelet|stopped kubernetes kubelet|
-mark ki kubelet-stopped
- any|shutdown manager processing shutdown event|
-mark di unit-down
- any|active: activating (auto-restart)|active: failed|active: inactive|
-mark si rebooted
- any|-- boot |-- reboot --|linux version |
-mark krdsi awaits-kubelet
- any|[kubelet-start] starting the kubelet|waiting for a healthy kubelet|
-mark ki logs-conditions
- any|nodehassufficientmemory|
- with|recording|
-mark ki has-cni-pod
- any|aws-node-|azure-cns-|calico-node-|cilium-|kube-flannel-|ovnkube-node-|weave-net-|
- with|pod|
- not|termination|
-mark sti exit-code
- any|+ exit |cse error|cse failed|cse has failed|establish connection from agents to|exitcode|non-zero exit code of|terminated with exit status|
- any|unable to establish outbound connection|unable to resolve kubernetes api server|vmextensionerror|vmsscse|
- not|err_outbound_conn_fail=|
-hint krdsi deprecation
- any|has been deprecated|
- with|flag --|
- not|should be set via the config file|
-hint krdsi version
- any|kubelet version:|kubeletversion:|kubernetes v1.|
-hint kdsti settings
- any|--feature-gates=|--kubeconfig=|--node-labels=|/kubelet --|_args=|bin/kubelet \|featuregates|kubelet-extra-args|kubelet_flags|kubelet_node_labels|
- any|kubelet_opts|kubeletconfiguration|kubeletextraargs|
- not|flag: --|
-mark ksi request-failed
- any|: eof|: forbidden|@2|@5|@7|@8|@9|service unavailable|
-mark ksi resolved
- any|connect: connection refused|connect: no route to host|
- not|@4|@8|
-mark si shell-exited
- any|@3|
-routine krdst error
- any|node has not yet been read at least once|nodes have not yet been read at least once|
-routine krdst error
- any|checkpoint is not found|container runtime status check may not have completed yet|containerstatus from runtime service failed|
- any|continuing with defaults|could not setup watches for|csinode is not yet initialized|deletecontainer returned error|docker config file not found|
- any|error while processing event|failed to ensure process in container with oom score|failed to get system container stats|
- any|failed to get the kubelet?s cgroup|failed to initialize iptables rules|failed to process watch event|failed to update stats for container|
- any|flexvolume plugin directory at|has some missing paths|image garbage collection failed once|invalid capacity 0 on image filesystem|is now deprecated|
- any|nameserver limits|no imagefs label for configured runtime|no serving certificate available for the kubelet|orphaned pod|pleg has yet to be successful|
- any|trying auth path instead|unable to find data in memory cache|unable to parse kmsg message|unable to read config path|
- any|unable to read existing bootstrap client config|using lenient decoding|very short watch|
-routine krdst error
- any|add cg to oom monitor|failed to migrate controller cgroups|loading cgroup for|loading cgroup2 for|
-routine krdst error
- any|libgpg-error~|
-routine krdst error
- any|registration of the containerd container factory failed|registration of the crio container factory failed|
- any|registration of the docker container factory failed|registration of the mesos container factory failed|
- any|registration of the podman container factory failed|registration of the rkt container factory failed|rkt api|
- any|runtimeconfig from runtime service failed|unable to connect to cri-o api service|unknown method runtimeconfig|
-routine krdst error
- any|aws_credentials.go|while getting aws credentials|
-routine krdst error
- any|cleaning up after shim disconnected|cleanup warnings|could not use snapshotter|devmapper not configured|failed to initialize a tracing processor|
- any|failed to reload cni configuration after receiving fs change event|no opentelemetry endpoint|skip loading plugin|
-routine krdst error
- any|cannot add dependency job for unit|cannot be preloaded|continuing without it|dpkg: warning|no authorized ssh keys|
- any|no authorized ssh keys fingerprints found|nvidia-smi not found|sysctl: cannot stat|sysctl: setting key|unable to initialize frontend|
- any|unable to re-open stdin|
-routine krdst error
- any|application/node.eks.aws|
- not|media type|mime|userdata: ?|
-routine krdst error
- any|application/node.eks.aws|
- with|userdata: ?b?|
-routine d error
- any|sandbox-image.service failed.|sandbox-image.service: main process exited, code=killed|unit sandbox-image.service entered failed state|
-routine krdst error
- any|awaitingreconciliation|node not launched|node not registered with cluster|nodenotfound|the object has been modified|unhealthydependents|
- not|amisready|imagesready|instanceprofileready|kubernetesversionready|nodeclassready|securitygroupsready|subnetsready|validationsucceeded|
+# The entries of phrases.txt, as base64 of gzip, since clouds limit a script's size. They are data, and are never run.
+phrases='
+H4sIAAAAAAAA/7S96ZLjtrIg/N9PgRPf/SLaHrO2bvv4aMbX/R6engqIhCRYJEADoKrkYNSzTyAXLCRV3T73zp8qEQBBLIncM/H5cb4f5eRVI4fu50/pwQ3p4X6QRh+UD54KdvN3n59maYRyzjphjQgn
+JbxyF+XmvezEUQb1Iq9z22tlgmitMaoN2hrRWx/m1nZKHJwdhBw1vrYTDw8P2xU/PbzN7eScMqG/isnIfa9EsOIkTRd/nZRw6s9J+QDD6qzywtggemvPotdnJaQIvYf2/iTPalah7bj3mcYqgh6UncJ8
+lBclTiGMwik/WuPxYyGMfs4fdypMzgiZG2lchdjNPBn1Oqo2qE4oe5i/+/wRlsVPex90mOJKzKN0clBBORisV2H2VxPkKy2qUdJVJTsxT2ZvJ9OJi3Q6DmTxHfFy0r2CeWtznL/7/GlupYm90wbEgY/O
+vl7nVDAZo3pxkLpX3dzaqe9gOE55218Utcbq+PaqI9gs+CnkIU6GWszaXGSvO67rOqe8hzFRyRROygTdSoCLuIPaqY5q+Ttyb11IpThabY48YCjmL3rbnn36Ps2sAD16Jw4h7+NqQpPx0zjCV6nku88/
+ESDfEYwI9doq1cGK0esEPPSsXndz8eVY2wmqD+o1iE7JrtdG5Z4O1rV6319F21uvOrG/EmQPNihxiscm/hHai86+GBiVUeHFunMsm4xTsj0BVBgrnJ0Cwm180Y7KycVI6MiIVppWxd1F4HmROkTg8b5/
+BrB79lffyr6fqyOUJhyHsbmaxeAJMbxIL5w6THF2jeh0J652En5UrT5c57cKSumV7z7/PLd2GKy5O9q4eAd99CrEBx+cbuHXFHTv4483bDDhXGPJd5//We4Dfb0uiidP39tiRr+sD8LcadmL0I47OF7T
+KIpDQSUM47FicoAQjBwUdoFnHp4TguK+odQ6mLRuFdSdDW7yL3E3qWchvbetlhE0X3Q4webGl2MbXLEI/3Ho+/hZ2Z5UB3VTi41n89rZQWoz09bAp/Ns94oH1c3YoRi036uTvABQKHeJs4NxBTWM1kl3
+FTxhfDU2LPEkIhKA3YwF/hUxer8TH55++Z5//vP7+bvPjw+zetVphonAxMPCS+4mYyISuL9Id9/r/X3b26krNsRNRgy2m3olfOv0GHxR6YN0QcArzUEb2a/q1Ktq4/GBNmLyAIiPjzUa9MFNbRDnaa96
+FQ/0qEynTKtVnN/j02I41C5WfVwPxpogtVFukEYe8XOf5mHysCO9PR5VB/TFloR2dPaiOyVap7qISWXvedNOMgLLWXXiYB28gwgsbswUTtbpt/k7F9fn7HXc+eaqQgMI+zshzXXWCKFXFQSUzt/BfswR
+1ezVwTolIooQrXJBHyISB1qx79VQdDzK9iyPqtGmU69NPGDY+5tTvZKRZuJnkFJc4/Kkd70+Ghkmp4r32t62Z+HP6kUEa8XRKZkQmXodgX7QY3wpWBvbRljmzgQ3yyU8T2IxZlitYlrrMcJYgj0rs67E
+YsBxtE7a+ymSnTSz158e/kXzQcD/+eH7AiQuyunDtRzCzZWOPe3E/F0cw1wQ1AVTBF/2OvJUTXtS7bmZTHCTD6pbjePrm9rKZtSGXpQR1E4ZpQ0ytKe57WPnTrRSHIBh0UZQWaPNwc7GGiXsAYY5Tvte
+t+Ksrn7+zl+HMdghrVMzmbGXLQ8UJ0xMDSx6HGO5VNSimEE8C7zr61rtafMO1m1URzBBYjwZQsmw2PeXp/vbKx4JdG9l9zaPU9/nowZYQHZDE8ESZ/Q7YjhCDxGDa2u+AKmzbuATT+8JqscjMNpet9et
+ps6ooPxma+1Fb19URArSpH5baQSxPQTejNe4D+3FSR9P/CIcEmuCs70Ye2kiCerUaG0/tPSKNq0dRhk0siRBSJE5q3Jo9EVr+iu38BGf9vYasTwBjkeCsPowd1Uxbovu444dVUbW/EraFypQXYMsRDPI
+sVoHLn+8Y0yofQSZve46ZWB6AOm5S3qBesbO8iHvFIg66aCUjEtBPQ8qtKcSAmgcxSCcOurYB+F6nprtu3jegb3iQQmvetUG6xoCZhqVVn0nerlXPYoivIxMBSRyIwIbcic8hsgAaR/ED/HXSzz/4of0
+xYhy5N4rEwhhJFbjoE1XHppI15W3k2sV9/zD5fGu9bpzOpK7+OQmExF720vvY8FeBblog0VVw9brCJ2zMj4ifCA9AK/0Mx7yCGk1wowoCLB5vVp7a4MPTo5YWaGXZZ32gsSgVVWGmBXm/+PFJ+lp8dqc
+qDM3QPquPYPS/MeLz7QzPcEHYgeRCY/fJuQbMcdqvsQm47ciJ0L7kQYDzHjGkrR+tHwlrxUPHUKsGOQ4L4CYXohLL3mUJS53KjitLqo+HqgfYAEBR7baQTjyfHaBr44C8WKeQAsZLjcUD58eHlfvVMBM
+wnVkQ9SKbNTjwWFefVDDThprroOdfCbNJXVkXgdRA9DLinhSZ3mVR+m8WiIkwBi00BnYEv/3V2RJYJWifCVNJ5Y4LI5qAxkW+1fjRh7Xp4ePxUBuockbn667vMsMQTWaBqTd7m8h1SVQDqM1pJuKQuW3
+Id04aBc3uNeDjqeNwEOL1kesikBcQQdiRFKRvQcjLJDzCcW+lqDNWoxlsY4k02jY1fj1jXpA5WOUGjbej1+lDraqqndvnK7Eu+FqcPMmEnYcFBf9yGqGuNz7zCJ/tV8fdN836fzQVFenig5Igru0S/h+
+rLVTaIrdKHBdZnRBZCpbNT7IntqqV42oK6No1nZWKAzEbFLghd7vxF4usdyqCdGTqhl+daMxUacKtuiQh2sBoOvZ9OpAmCwyq8BrKRfuz+oqRqkd4ENezHQwqRsUlu7GSjSI1P7Tw+PWYtJuNgRUN2nM
+12jCbUzfJMzNg0wydylVZGm5GfvpyJLMUQX4aCFM70ARUMnJnWqcQs1TYuronA+2i8QbGI3M5XQqKDdoo6ACKQwoFPg89pEbB7REHQAf5m/Xwwdu1gapTfBzJcQXrbwKRPZjWZwvfQ6Ybx28iJAEQ7X7
+P0CpKgfSEklfsmvxXRgKgx/OzzrSl5RLjiwq4uEmnUocY5IcYZRCtq3yPusPV6xhSU92OAKCnFLnhCwxVZdDSUii2V+bDjiXb0YiAGnKuV/zoUpnv9EANeFa9Zaqd7dZWhhj/EHav9vzSHDo9rIl2peX
+ApZ9cTqo9Oa3R9tVn36HpwNO2QPX7G8cQpRkS+5scSxrHAJqatUDVPiTHokDgC/co+Z9tSlUAP3yAw1etq2dTNhV9MK+mEYbH6RpVWNsaOAbtHZxoKjiI02a2wluvOKGOi+sb6AhCrdHgl+dxBntT2wE
+isAcItyCNYjboLJvs4n1ouybqfxWcWTrrS+LcT1h+VmWrup1rDSyxxZ1HRgE7BTmywDDS89p2mfljOqbk+yTvghsWSc9FIJG0n9eaeyAC+791Ttrw41qbXRwnXinRW9b2YuDjvwobDfjtm6IorUOV9Ep
+UJq31rlpjFJr52Q7hSZ2/uekpmyrwIqdOMgg+7lzdhyJB5HCn1Tfz7CMsUwNyh1hMANIjkhvWZU+Shc0cJVLFnSIMJinvayIEnmcDM9lqQj2Lzpyi/iuU+ovGAuoo+PXwDQ5jYl7iisEbYmG6YuCZzFK
+71+swzUcIk1QJoL1fHTTPiLTdlL/OWuD6Fbve/UccdUzruWcTgHZlHQfFxrEJYZMhAoxSqNb0SB4X00LDBsMxljAjoDLqFs7gdw5qMG6q0DGX5x130Oj0dk4GOVnslyIIF3k1Rd7cav2DgtmWEnVFa/h
+3pLa9kRLRPhCgEKsPauuQLy4WdDs4EsjqzatNT4iZdNe56udhERDz2KMscYotg5JVHTQkh208wVP0nlBZjxAUCy0qJV0gxByVEaBBMK2P3zhbdXQSe1zK0ABB9mqNcxFYAI4obbrBhqWJyEEeYzMldd9
+EoSXb8i/QM+izfSKrecjSBLwm0WRKMFdsQLKjQ1YdJLcgLR5PsgweVRvDdRhicNivbqfjLxIDbBEe33RLkyyF4NsT5EFw89Tb9UouNvbpVHiBEO/vqhcsdUXfXvgyn1v9wLYlsl0Yj+FZHEY7Tj1MqKs
+RetMfC4DfAgro7g8GbKYIzJ/kVDPFHzHuBN0pU75qWfk8CJhP76hOe/zi3aKKDcRelJZg3MEvvkFn2AwX+bfR2eDbW1Pz8R4PP78y93PH+8en/519/gzMQu/f3p8mJmrO1qj0nd1+eHCrM1iF9rLxSBf
+hVPBXcU0dhLQ4dHKHtZRFRAJesbcY2mWA/gSi82ceQ5CmW602oSSF8ClTL3lnY+w0RVKJtd50R2w/ePDw/8v7tly0KnLfTc0D/irt3Z8w5+DHEfl7ifvZlBPeHXwVXfan5vRKe8np2otfTwysVpwNbBR
+d9kWcKftffX+zlgf0egEXiQhbhnYlUGAEL997XWajB1/BTnYz9RD5OWKMWscdET/WWCSIahhZPHfqbaXeij1M9Lt5TFS9L5XbUiuIUICXka7KHQpRtt98N+X3YAYcooidtyP+NGd+D0Oohg5kqdOgWYj
+Sh3oB4ACRqw4Sb94BeC4KlPjKSJ92Tc+WCePatbxrB48/vezRl45/q330djGj7KlLexkkHvpwQEAtjCiiqnv4Wviz8kGmZ1ETpEBUMZOx5OI/IGAjoQ2kWRPh4NuQQMBr0LVPFjHrQweHFRFgVsAFPfq
+EGJhpy5vaXECf6XoqijN3y5LsT9SdcUXGeT91d8f/H17dHYa48IEfbjOZ3V16FXgwVhzVhFLhfb0VvDwTovW6GavjXTXSvu6OOIozPNWtUavOzEqopRIj9fUFah0a7ToJmAAI/eYNg1fr1S/hvWR+CY7
+UOXiycQutOxB1RorcISAL8oqJtFUjY5lHlU8XIl1iUImDit/LynHNToA0Ys+GWBpL75txuLQy+PC7hFn2cujQJ+0GX6T4JTJWqcO2qikx4U3QEX1lhQFWNSkZ3+yLpwiNxhr0giOMqh6BKRo8bFbhbb7
+2IgkBx8Bj8q9CCcZgDfrtI/EozSzLDvwMz8lXlAEO0fS09qjiZtUfxCHU9Wf1XWXhg46lYZoBEEa6lnI20kzyW0a0CmREsbIQeEZItePCA/QTpqkxRmdOujXORm/y5XO2kDabW3E493jT/T/59mOgKHB
+Naoa7CD7g3UDj7YeF9ua0GSGZWyApCrpjtMQ+bKttqlzUCsW5zIp2EEmqg5Y8u2h+d2TReAqh/5HcgsqSbnsZjsqI957jxZlVG7QiHJYZc5Qr3u1ZeFJtko4XcvCUYbTjEIaCBAgrWaegYVGeHdpSSut
+NKw+lvSZSjWxsGaw5YTwDq5HXAXwi5oX3kpooGJ16OfHp7RNxedrRS+jMRiKm8zd0e7Iuwh+llqqWqHdZOXzshGqZWkb7rxtz8j5nAd/nO+jAHi/JBb4763eosnEvWZgvWtd2Anc/fluVEN62MUTLUWn
+HVisryzHUzU9Rb5P3M95KVLR39mtekPiBtxY560FLljDah3++wFwDfxxa8BGMwdrxRBXlBe71JUTHFbHAzidolWGVqTXyXSEAyEKR3V5V+ryPJECfkgvDDNl9FvBlnpFHRcrm6+bw6oPEfMK37zGrMgD
+nvdbV7xeg2yPWdohqpX9mjmiE7c5IhlFGTVi84wFklcjQuqSE1Dmop01EYmjiqpqAFalzZ1Z15E2GFswgnpVLTgbyECczRoQ0VKSvVvVq05C2XfoD7+y6KR1MDY0bmJlPrz069PDx3tcs8XbJZNzkf2k
+ltwgWNQr0lq6aWySXmSIIo/tgVwzQUR2h91A8CkRRHr2wbXWXOgp6EHt2IRD+APFMnU4lK71WAgePskISJtLzB55lsluQPQWepBH4rO5DCofdDStx30nMRsISjILFqgKdhIhNk1LyFGz41Fep8zkggtr
+ZPULfahyx7yCbIRf7kOygLROg1GTvuy3tuP2gX9v82qUwBOqSsHFstyN97F5JDpRwEWzqtjC9+XxkaWXT9Hzos2C3uAG9/HkoCmlFgNO0ou9UiZx6HwGgHhvrNTMK1xu8PwWx5OJLwvJjUf0RAZ46Qqf
+dTLpJ162Y1RK/LCYWRsgRuVaZUKkIeHklD/ZvtuGn3acBPtGbzYgnXLyn948z39OEmx089FFJntUTtuOee3MmoMCUtJ4cTntAQuRDW8lYn17qNndsm5JaeJ46PtaefwoOMuSofM49dIJ9Qr6hfhKxGG6
+JbdN1oGABawNvWcf2L0SLycdVB+PSQfa7WCD7ElXktXtK6qZLdMsqMRVTogEv7urvCrTxoHZp8/YA3zpGZJIXJx0Hxrw+y3ZWF8LZVFsvNESPFq4XTaoxz1ftMzIry6uHUek6WRvzUJxpn2KJtCmaIVq
+fGPRhxJ1fSzbLlr9KKgZmTV5VYxt8mnOEjseYz6WP/JGTl6JF7U/WXsuBSQQw/S4hOejCgRyFBmyYcxEGRhgTHmhxy0kGPvQ41Ii61VoIvFl54yvyBKfHz8WrBQ5dvF+RbqmXJjRN2vWfa+Oshd8cNCD
+lUK/Bu3rYwOnZB6mMMm+j5xh20+ggF/iu7nwc5hrH1YaWcQAb/OoBtHJIOfR6QvMQ12XzusZD7AsXZwBlLvZ5R6CgmY3tsTT5Oiq5AbsX+TYsOazaeJCNlSG6pRgxUH2XrEneKz8wvC5S9AJHFGsm1cl
+wqY4hHLacYDgGfqi+z4iComGTxorgymZd+NYFkSOzFWlUoYaE/qvnXhQqEriHD6CLAOSDENILSd9FbCsHdCFDrA66DSOxrpC0y5In9io15Msghqo+Fl23TP0kEpQ04XjqSN1KBxHdhftrYMBOPmS43PE
+QYLIkmIJGQOeVHsGYwHpDdJz3Jlsmq7iygKoZkOcNR7f+NLb3OnDISJKdKSA6qI7cuMfMX6mc1KT601cVKcGe1FMM6hrnexh1UsAGunNLi66AvqRjJ1sNsN+AB3HkYGAEMeGhEv2Aqw3dO5N0GZSFAsa
+VynuFG3qMzsiPOcJbeGe1kl/Sm6UmwDDhyCDyztIqhBkwHQLMwak/vXt3zZwnpTsw+kvsbIpYXUJtMWZ24nZ7onWSjSdz/A3xfBsMz/kvr6xUtA5DnEnDg9v8e/j2/xllz6YEAkXeH3cTx5/6L7HH14d
+L39zEImxbc4RqXcVXX3PwCh+s3aAl35bNx8iaJIngMBAwB9FpBy/dtMwJu/Wv/Eeju5HEiR/fXy8/y+8/fHxPp35iGibIM/syZaCNHtQ0kd+YvJJ47d7fHj69Av8++kB//2UTa2jA99SFxpcL+zxD7sX
+hxwcxOPlNd2rVka2oQqJwUkspyiqYMT1AixepzW4tdhf6QwnMjoltuKO05xJcK9oyDdpMN5VTNByf4u+YUtP8a4OAje+86LXe7dUvnxIZso9i88cjo9CtD/JWIvvQpQor4Qf5Yupdr5eh4VqlgaeV2jR
+EQ73bx8UfmDlyVvlozIZHZqT6rtmLzloQorCaYuAdd4rmOxZj/G4bnp1kYC1lx10S+5dyFNEhnCA0NUVDFdhyqU9ftkwa9sAuLQ53s00oB/FZAYUxtE6PKcIXHxmQMgDW/ae2EXUAkLDpYdAKkRjI+gA
+aQR8bFebulxsbWQb9EU1Qb0SjGHBTnCV+NAp2X1PAPEB8WvE42S39BpTGDQAj8TOl17ZWKtNE06qeZHkvfr7i3RAXU8hjNDky+odPLY+0Z6Fm2wV9lGEQdW+4p2hDj7/wm4h9GlqGLAdBtg3GA/UsePl
+cT6qANoPjw0Wva98Rz7/NH/+5/z5X1tjrMOmqhiPzN9vRNKWp/ZFm86++OfWK8qdAG2e5aifkVN45swDF/DNh2H8x7G3e9nvFqPfO5tIyw6yiHx+mhkGK1+nyr85rqqWfdNOgdcJExeI3JBWNbviF8va
+Tq6fTSua+eVYxGOLQQUZJacSlP5X0KFX//np4VE0ooosInU9y++AvNsnoYfOz6p94s5wVYsCdvjmcmd7VZeh4U+FyJoescNSY/lyUmBCd1pdFvpzZFq1HJrYa+k+APE+0FUtYQ+ypZfquhSXdqucp1Nw
+j5ODgGfW6ycPy9T0qGHAE4hzQ4fBF+xVXiCY+M3smlQqSaAGJ0NIDEqycxqlB2HbTeeXQUVQxu4YVGby1om4cNnEAcXJU7Ssyque9D5FDhLcKdU+FbvHAykAJZFkZh3ytscFK3ZmowWUL0O6FoVxi+Wo
+q8jKlV2jTK5AMk5vpw4FSu/ZHXF9TiqXucef/3X39NOnO/o/H7qHh51qn3Y7eIozidNOwLAGD/7BSUKS/Mo4Dc8HS0kJr2XGC6e2FQH46eHTnIQeY5/J+f6dyUUsQTiVsenCyY9fMbaJb6DeeOUy38UC
+3M7kfpVhKr/I0Ys+MhCy7yMPUlRvoSnTeQ44uLEH/4VV/3ek0ChqJgKij0ZjOEyETMLyT08/P30kh4X7lEQA2ClcBX5rbdaQLTCf6wqEfCoGf2mSA+PvzDCQkAJ0BtgTYGMJuH6Ju8x0pIAtFudZQYog
+yEaCAmdtka3l4UwOeK8/PfwrL9TklQMIarxqnVqFkcdpYI0AS96yyg8iJdqq1C+EqvHdpb2LYqnr0ij/TmPylrihkWUzTxEGg99o4lTiTO7Ca8jqMBpRfX5rnxFei7MdfUOiWs+K9kUh+Y9lr+kWfeYT
+el22rzVZnpT5m/zTItlVJFSJEEW2odL6lnmgqlaseu2Mx8AyPojgiXCz84zkM3lnn/5Y1cSqMjBCnb3olG+d3qsbTVLuNox0rJfAd+f1EkAauN39vRz1nWrdXSpQ7VPxcPb5obdHbe4G3Trr7SFY02uj
+7lo7pBZotRqUCXfgOV9V+uDvFsj+l4x1ezkZoHizU601re7V2xbmxim1su+byUjjX1SKMEAgp5VaQ39RwfjxbU4LRzprck/v1E48/Lg12k77UTJnAhw2QaRXWbdXR1rKbiDW1DeqfWI+IbhrGZys2qf7
+jdKzv89SUPIJ2RAJHlnvDr4s49T3XyDPWtMGN3tpur19xbrbmxD3uJV9fO0+89uPT/+8e7h7uHvEosno1+0hVal4/o0BvZuvZhUK7DHa2q1yAFVJcWKLbEQepDurTpAjC7229UbiNdkx8kaj7KXIsep1
+mC8kDCoe25PUZsG6YWgY9VmGCNc8XN9fObFGREXYfn4LAnypObUJFeN+DjZ0szdy7G6uWbO/Nke7Xrmvr39OURjJP7ok21GxJPyDEIKAef4h/eJhqKNT3ldCZ+moJCmX0V56BQgZ61CNG5KmkD5OkEwF
+hHeRDG1h8nmRF49lHR3f6LUPeCBkzif18aeU2+3n77eTXRXdF3o+H+S+1/4kpDDqpRwyUwfMJYgJ7oKTxrNVdd+rYZdz+RFf8+nTx3n3y8OcFib+iRh2d3+fMO0M4SCxafzxa/xRZq+bc3o74ndaad7W
+XyfBOUNSLFclfs4KBQQyP3V2N5MDzd3RzmwIRgUiu3XubXcthHjBDOItAT6pRWpJHk3KJFjW6td7G6H16R4kot8iD0CD+vXx7qFS5X96eJul7HzwbyTsk1JVdrLfCacOTvnTUr6MvTMBYCkEZEImAHVI
+OJ7Qsh34cigHWWsoSQJKb6UQjp9GV4izSj49z2Sfp0d8ghaav4yEuOPFKdxkFtlKE5sWRJamysElVVKcjLEBTMu7KklYKYjx2JIQmmqS2Fz5m1PE72urRvIvWUimiVvPvID3wy4eU04iCaE6sRDip1Qm
+7gnnRSJTA8g7pIljZBAMaD9im9rvK5YUIgRnFk4UwdiIvXSLvkhZhAjWDtJcUzz6hhibyWwKLWCpjWZECrqGT84ttR3XP2/UWSf9c5zFViWUj6Te3VDueTTl+mloyMybjJzjFCINpGrBQjIl1FvW+0UD
+7r7ACcW2ffj08PH7Qtn54dPDp+8L+ezTw0dRVH96+CSK2n1v98YGfLg1QC4etKcSRPePOb/n09P3c60BQAcoNjjfyNwsnZCuPemLSiIxn79uPB+bTu3Jujkr0zX20LTKBCf7JnkYizrbI84EQfnTw8dK
+gfjp4RMzvln+Tv71pbhQ5B2iljPmQqwWBoqqhYES8sBh3zIlO8y3kU1mcxY4RB5q9fhprpwLjI0y41lh/JY24vgXZFVwgwxzkI5WqWTSLsqBMF4n25hcn8XIMq1A4T3GU15koNYmbRYdSqkGa0CzOP9h
+J2dkD64hctQJaDlNaGlOWxABwRlD0Qe1tEGC+iAWsQcqzpJQD7HKKYA/nCjusLORgpzV1Vf6Eqb4ToGrQ8vq0uN4rAPgMUoZZaIes1hEhqADxypOvUI5nM7qyinithBeb82Rk7bWEzWWzkiUVpNLcXIm
+g7o4n9TrATR4AqL+kDPDZCoO2tNCC/TqNPZ5nPYEL9ANaWu9gLyV7HRfpIXCM1QZ4oC3znmnCrUOcqQI9Cu9Kg1lRnNcnT0XiVnB0dfkg7YUNhh+vSSTV+eT6Fj63X14cdYcxVmb7vv5R1HALESX7MQy
+L2HshBQ9Na6S5lpksRxUp6UI11Gts5AVyqCVsoiaTF45dEerqwZwAi2qtRdgu0Yvxe38ZoMeFAyFz/cw9UGP0hXewTkbaw6+yJ6J2CR+AKQtY8s5+OS0HSs2nKS3+mYsR8ozXg3eqqzbA//cSp6ZzCCd
+P8l+5nEVmXbpiJNvYewewruSwkI58FrJmDv2j+c+NRvp7NBj+l5WK2HULWY9Uu1T3g/h9V/ljrcnaY7Jgu1XG725vSvvZFod9pCMosrPn3IiSHxcRAXE6fADqxchxSuYLiGMMccaRAjZiTnBxU5AmsAI
+75SfNfYn0I+CVwwS1puAQA71sAJ8KsgzLuVEHnqaDTlE2qGHewuy1zFAPs2mLOdNyxmlIN3oHHd2h+m/8WeGDPb1kK6/NnubsmfMrCef/7CQsaM4JpzxNtakfIbxoUm5Eik+wnaqTFxFoZNzPpUJfOe0
+9Ii6Pv9ceLmkDFGYibwicjmhpj+tk2z6006sMyTW9ZWieFnFryQ9DvoHdpnmrNFmObzJ4BUbXc4xh9DQAJ75IMexJ4noHhIGqLO/ky/++9qZIZ3yyegbCUP2NoReOdueVciAnAaH2kttNPkGEqaIpbHw
+Pr7xDKr18bp8i0JbyoyR/2fALHxgvxjdyjRgOuXEH9r8IQtHnIj7EgK2E2M/yAXEzdhSEAEVMnmUEz2pvteHa/JfxS+IoIaxz1HFRV7XQYb4YQB9Rv//3z/ATx1AqTg+qfO8ZcaaJpOA97eS4Lbcwy0s
+DSfvzEJFUK/h/hUCr/J3Ui42+lzu5qScajrbAgsDGi9i9BQjq/1VEANfhspW7xVZqarUnEurUNpZJPDEGUZUtx3hA/zVqqmxYoVAsvkbECcSvch1rXBcRfuLVS/68u1JDYA+ILakztnMqOQbEpPWTjPF
+6sQxElzdzBRd+CHJbrg7/+LvtM2fv9l3ETiXgyR2QpnWxkNwf1KvdQXzXFJ8fBL7a1AcLiAG/Sp+a2g2v81knYL03negw5WjZmPQ3GkPgsv1LuG70oKfqnN0GhoG+Sk1oEzMrVymiz+tkP/dIsAhjnje
+mBC7OSVfQPx0Tm2T7L4l3C45gaWZF4kz4ZsPFEtL9HnRNruvZS6Vauqk5+Bzeuj18RQq1U6nHf/kkFoV2o7L4GSm3069yL5Plek6En5m97GkN/Kj0xfdq6PqIDNhkf3+jR8GNczVkMw0tOPET+B2m4Il
+UMGTMn1yMaRXQ8mkJWk6JRLOE28mE4dLJ8TbQZUREl7YFtKcZisAunCWOVST/gYgtgGQbUanRunUfWznb9QlRQ02yjEoilJ0EghFrIepr+LqYlpU0okXyfdrSx4eQDaLA78GStuUrSPKfCslh8CRsLNS
+WcpnIw6jlasmZ3WFKjbzU2q1lNcfctuASJrcLL8+JR49L4w2bT91qlyb2mQU4Uit49xk1231n4yZ2bYS2g44wSSHCMiKOjoLOXel6JV0RgGE7pN9FLw8IJMq2KNiLyLF7nVJMp8ZMiFHXjJt060GKrRv
+cCtZEu5I3MFAA55VHB28XbScx5P0FCLSwFGlggrs4pv3VJMmWlhTCrN52Tdz2JiLphgPG1gmk0aYExwdx6nxQY1rquwhFGw8H5PGLv79h5grNUrkVwmPsQu8uehOy7d5sB2YUziJIw2Qq0nn1B6HGXMO
+NpwWqB4d5kAlJlx2fJtbkWiOrg/aT7rvZmx+T27f6XaJpNKjW4oIXZDfN5kCQOw8KXTk3gytMJehX6kIaEFo4iuGGbSg79SByA3VFLO1anXjZSxuzoNljQ7uRt8rI+wBbw3YT37W5mDBA69UQS7D0PgW
+M/pYlGzbq8Dl9DOtMY2zSp9AZcdxqvyqy3tjqAnusxcvCjIxFnmVqB4+xueJ/LFplimuq2l7vctvF36K3JT2Q7m73uJB6VSQumcHRmrmB12Cb9xa9riigVSjcAOIcLQ8ANlwdZs2qvSXj1Ckg+zkGAqP
+nS19W5FnkrywglOrePOiFe7BVgMa1NrIcRyn55KeslUFpZJbNpWbBhGUcCvBM13xgxrI/BzFhvwUj+tcCrpraXnlkMBprPHOtUPkq4Yusg5edTu06OJAm730px3Gy/fqovpfS7stRGHvRMEZqL6v3Ow/
+/lv98GqUFv47DOWmbb8RBbQsvxNeqbxU6IuYnwd7KZ4iO/zidNkAVQVzZqLtWFgl8tWfjPM+zCuJGjvioB0iKc+w8LQtHFFd++z1tj3PbXA7UZOKnfDTvuEIp3WEzxKFUmTPZHSoFfyA6ObD1PfXPyfZ
+g/oautBdUr/RdP/4kz+/pDyFmmtXJapBR0xIgTeej1vJwmxptC3ho75Q5DIsI8C+AYBywE11omDFMf/f/irm/ylO9kVFsSy9iIOq7YaEuXIcdJ3B7d8B8PEaTtY0wclW5Uii9Cg+DNbDec3SvhdehWls
+ts5GYYrIN+WclJDdgPF3zKalJMoCmKB1snLxgaeLVVl3PdduM6K6hU8k16/dLw+/PHCKMWC0kqRJzxwwSY9JDqHnyIU1FduWFwB1h702qkYN/oS6UTHfj9KF5uHhbb53k2mHbifm+6S7uQuvgbSoxDLJ
+Ya+Pk508cXfJCssyLIY+fi17VM4ZlQlCopXsv1eKJ+wzHaQ/z0dLhzcVo5NtpUCkyZfz/vz4MLvJxCn7nbjdGq76aEhj8dVXQYUMsVc1iN2IWAc8MpdeMRAtWGr8y7y6iDa+Fn+XtqdDQQm8q9GukDAB
+5mSd5dljmr7szTuDSlb5bIsobifBedRFxP/ksiY1W+qjM7fkf5sr3SoLkcrNR+k6FRkqCBZmX+OF/j2NerO8FAWSVmrhf89K+rGfgk2VNGnOkW3dGxf5BhfGzX4ynT0W/cGVPhSYjHlNfuP8UQ/3JVSz
+hvwd2CiCoxHZrqFpyW9zMryIPVehgB50MMZDoEDRyTK3FrUpQTTK5xAMRbCGieSp4XwZ0m9U1DoTYYg82RAhFG3KZNslrb3RJHnfsctZxMY+X4OXHlPGE1qVVqLNPjVYVnD7jJxTU0qMwBJredUbpx+I
+O/hMwbzF9W+Qp1fM9W0b21dcoEk9CvZl2J3AXOhIOzkeH9Eax3ul24LKG0tWWeHIOQ8MXw3h4Uy/qWAnfuewlLu6/EaxH1V7RxfDpCb4/PvSLfDGN+duQlOPWihTSb9ZhbJW67y4wwSpIwWF6W5Oubth
+P+pAawwPqELsKbSeck5/7eIX7iYNfqsXvo+DVR55pkmdmYtglFCGin80fPRY4WdMtrMutsAQgkKJ+mDPDXY85BeSRwe9WXVEwLIoTNdiwlU9KfsRt4JG+WqVfDWEU38gwYf8MJgAhLKIkLSQchWm5I+6
+K6KRaxedYlMh+VlVgLqvsdd4Goqqpe67qCIPm5wQalWks44CnISKcm3oFoIUjpSMaksbG/jWvPisESyurufuBokxmGTqL2vIMrcaU9LQc1SZ7uZiLjlLXH6zyOq1qlpkKSpqtjpiRUy6rrioS2qrfHDq
+tZ/RXSbijmTjoKUjNIiZYYpwBkzTWunVqGiUmDEmqeU7aiz8ia4qn1unm5zRifkmbHbgzlNyt+3Wi87rTHDsrhDlCn1Rwvegp/YCR5dNOfi2H2U8U5DIzh4S2Kwy4HS2PSvHn6SLlZZZrHY5AyCmtCVz
+w+Z447QGa1ItDJpYY0tJe8AZfbX0pHOrnGiAllODy9PMn7KTCRhYtchlwBsz7fH7CG+xeRTSsfLyyOo9DOQoU07lbfdJkQBqqfLL6xaASreaPLfjtGPXp7LQq7Aux0R3ubwaz/OoO5/rWGtIX9XevC0T
+yuNneNMWlZRvcLsyr99Q2EEWseW4qmK55H5bRxzsKEC4Fn9an/l2DxgRLFeMh7IwkBN3E4gUVwWl1rQXqSCbVrBmLqAFzD/jVGlqATwjaEq84n8quhWXx8oQCW5WZAfno4C3SKCkswbqnIXutmXvG1I4
+oemWM0nDN2/naszXE+T8Z5RmrTQj0A3DCwcE2peucFAl6pc2EyQUJ8cT4YsUQoeebOQwuwojbp0uopDl+vICyqKs7V0ext3Rje3d5fGudXrZHpzHqlQ+1TeWS8rjqvme2G/tuBL7oLzQ5IyV7e6YDIIG
+OjmdKS0WJXs3mBTSnSq81gXOL2hXKkSdG6JkGu06qF/CCJMqi3vOSf8Kn8X6s+XmRxJU3exNn5WjLm9Mtz3lYTSUKjvWE2nWw9iDdRc884wepqGwmxQdzTyMGy9TYGTRqBhBnRRwERfBE7y7PL5tgbYH
+f6wlaGPe9rgCOOlcYPEXFpe//UkP+Fyn3Cal2o0M3FnjhjLn53/OUQIHdVe6EWUVSvY1hRWZCNVBRpE/2WG35t+lqyd+Z1uv/rJ0PcAZfpklX2dOG5Gc7ug+ssWcWYtYw2tONMjdsAEDeYB5sRkZfqVZ
+XdGW4mES2eN0ocW2rIFkhXnAdu50/tYNLHQEcz1MZ50MOlZqc7Al47So5v75ZcxQALZ3rgrXsbjdvzKEbfSQ0pr49VKnFeV3UrA553FL9zAn1FDf+VTYGsVVhfcS7K7PZr6/I2e3SkGOafhxqRarznPa
+yDWUTuizseF5C6A3dJv8Tu3Un2C2OPX0/Zyfa6OyNMUtK9+5m2yr8TcnKnu833yfbsGjAESnRgU3rSGa+vqIqmZ/ZyyM/d75xLLJjaFuKww3UATf7Xe77UptjWT65ouJnCUH3xujgSyveUgUaawvKpmu
+NqBk4dtRrvWyrl6qRaKAilbBBlTAzdnS4D9S9A9yCrYhE+D3qUVCJJAifa/NfXEwPpTaeahz2or/iH+f35Z0sW6N40w7BewsGUO+7ETJLcbnOlPol53g3KBoVSOHF5q6sK1uuN/Kpxxv0SB/G7DDdBHJ
+tclnP+U4jHQygjRYQqENG7+2MhdSg4q8YpG/DnvbC4w2TsZYIPS2zXSDyAktNqUyqLJ0F5t59QX53SSLHSQQSBID9dcAo5VyKdxDMOb9vrd7Tw+/LcjOZk4FYhY4NmSU7bmIY70V1rqMIvvvCHTNSs4c
+74opcjBh3ioi950w2NJMVi7XO575EHBVL9GySdXVXD19OwpNSS2T5WV7Zxuwt+JYc9aNbBW7H8vkiu/t9GLzCmX8IN2ZLi5fXlKPVXCzIUQ09dL7BtTJZMi+jmqHF4EyUdhhfm/R/KcIblLbTXiruFH5
+Iczxki8Sw6esrkwlrJZLBZFzWzejgeuh+sre2pwLJMVbiMvd8sJdkP0gmdHtGr6Lt/xAshDlYPKzb5J58QuwhxDxMvYqqH/M7eTBCAYGXbpgW3Xv99lZo/6RLyfT4T7+gfvOtl/7MXvFb7jyAhdfMnoV
+xqS7Jj1ECaiuMiNAXSxPE6pGkDiyccWIlZ+gXaFX3fq9yFJSUmtrBEXbwpj4s93CrY2HoZM7AjF7P1YC7RfmVHfi8njHph1OB0GnNR+77F3+Tb2zRnQRg5DuF8vdFGoWAyramxShcP0rfv+Y5rEeGokA
+pI+la6Nzkt3tIcH2bfawvNe0tEUV902QwyymSJ+T3odbAKL0V9NGejreNm6doqxyazK18dHUMYilbZRNaQtEOQ1DZCIidvLrW/gzglzsyg+5QAQ7/5AzuWAYAgs4XxDIowD/DyBmO1F0WqclknB9Rboq
+GbjCHy6PVfbWHXr61DlciaCsBo8Lt/zOrUnCdlctixtBChUFSt6UAqt+2Z6VaWTbqjFfoJ+dlTAGJWca0Z5iXJMneJSac/C1NB3HbuFlKhxxUl7VlIKVKE9/hv0ikclW5idnA74ZpVewDi4M4WAU9n5K
+FDud80jpzfHdL5Xvoh7I49F6ryfElwssrS7KhF0Z0mQwz116ZmK4aIKEr8Kxy06i4D86ddF28lV1gZUWw4nnNR5X8UF2XX6KD+UsKLHc1bT8Ipq9oaCmLdUISwqEp79amsR9/IFXGbVyUHQZeYF3Rgq2
+QON3Ms+31qXshmQXv0C6mOJq85ddrr717aIB7m3uGjoUg/IeOOzi/WJirEXOM+UdXM5+zbsc5SWTxNo55vPjw4phVefkzbP2f6fy971fFqRg6Ra07XL4XoDRBm1Bvph5z6/YOL4lz/uKxWalxU/3USRc
+08dyBAtPp3RtxeqMIuaplmNNw5KXW8Kl8Sf9SuMAl5RStt0ga3URcGBxSU1YUr2UoDPi09tkFb/NDDHg6DGR1Sazq8XdTr/ely51RcJp6B2xJsYYbt4kioMDjzXQVx+sw7tVQl+Ej6er5/u+cHXVRuxl
+ez66UnDZHDoi9jqey8+Xx7vyGVF97fJ0E7+fpC8j4TJfliiTD3G05E3Kd7vgHbC0SXcjBPvBrSO9PO4WiU/5U+Xtsj7IdEkhO1UVy0+35BXJQ0oQXVxgsH07QYLNhStlTVoTW6+9jZyJT3etJO/E8suU
+uQ/u5CbxJ7TjPeSeK9ghtk7+NZx/qXkQvOGtlDUFofKUvhc49XwRT3YjHiQeunV3cG1m2SXfMS5E8fBj/YWvdpOiwshFiVysCnEhBZhVAnXVCZMuHyzcm8D0q/QUg99E8CjJeXfdIl3F1emwPHibDavy
+r6q+kj3KT7EMPUAyKU5uQOBvlCWs60LUXcxkMYCaOmYon8xBL61tSbzhW+LzLDfa5BU4azj7EIIY2YuTsyYJgP+Pl0CTY0fjVPZIIU3alrvft0ommKeOnDYzAqfiyoFQ4OVnSlBWrZzJ1HaUrQjG2pVy
+KoBZBXuZnHaKtMjre0k2VfzrS3HSCWd4ZmxRPtPpSDLoWpguBulPU+jsi0m+Q4Wrb6pDZi7NFixAWbH6t1XkyxtIqGeg/qUGqWkAKYv4A2tE08y9NtNrss5VR0a+SB0WGdt/r3QIX7KPBCOTuEZl7KpM
+wvVqBXt7BFd0Cj/OB/MkvZ8OB91GwpHuyrx1RoHoGd2MlqXBF3LCn8HdsGmNb+ZW9rq1VN7qXk9Dgx7uh14ao/pmtheTXd7nFxU5WKPgcnS8r9CmO/xIXZ+1Kz5oYOmaKG7iMP4Hxh7MbUq9E3/RpsWf
+RVBiTq9ayK8gKUKiSA8+K686tHgFpmn+Us7m2AZhD1+5qrnm+fLn7BT26OuVVQElI4aZ14pzULCHBT/O7unetynPonLumbuHS1ae42R/ZWkfQKxTo1NozcqRrYAVuCYLpnA1Y8MhTslTMTID4qIlZ9LN
+F7gX33lP07VbaNJ2lQ4tElfsqIt7XN+y2zQHBSqA5hjZjV/npuRB5wZBqZd71ftf53v+cNPMz9Id/a9gu+LS/z1TZ9DXnDn+4GQTmydnbrzcunLtxm/Uly892zGkZuvQjkgkYt/QdcHwwRoX+na8kaYU
+HvBOgvKGoc9PVQ7uzTtxii4BqrLaMALeroR8UvLnOmMhBheAEn0tMRfKJ7imiPEdRXyWQtrH+TsO3o2QQKFNhaB/kpnYUkImCcmFIk0LwpqWoxGAun6t6e2v1fdPbljls1sB3RIA6qt3aHt2OaQY+Xd8
+EzIPo82UriollxtfxOxBXB/dlAjqvK9xJeilXsyizlLJ/rjFXdzLm7lK+2YZGgNkcsWJsACtSyM3zMaCZcK6pYhJjp+5NepQt3xlCir2m1+7khben3oER0Uv3FRfzM/je8FEqotJEGcEI6ht8TyeXr1e
+bD8Nij3wcspUGda+paMMJ0+ubEfp9ujl1/dMQ/DLtvShb+UoWx2u4gGuqYVX48bgOmF89kuNgOG4yEFxgKUedPBwMUx8++AF4B+eEDuBEyyCBImiapUdJOEGeK9kIKwbT9KAgNHNY6+O4ibvy8GqkJQd
+r6OX4QQmNiW7ZSw+JF7RJvkKy/akVj7358Efk2qsJIayyDAWTiuqCg3eEYDpDnnYNrolPmWGmSH7kT9ZFxBy3sEksutECzqKCPGDNTrY0nFr0Ee4LK24UYQ9h1MGGXQGjse7LnpCcfvmt3u9P45HjKp/
+e6ddqXji7BCVZ9ON23s333PavnPf783vZdTz7d8alC+dub/9Y6PtBmn+3sfcObzzwhmuwqp9ScubbG5g+soLl90aMT6DeTfd5oyOgwonm45qcqu9CXsv/rnQp0FmfEDcrO6TL76+oOs2QeyVNHS/Gt5N
+DM6PEKFNFitsA/QIMp6VhGrySngjR3+yAYLE1GWQ40jpPAq35E30LUVwsqUgoYhLNpIVOIW+yUYvTDg4WgxcATnHcxASontjwQkrqF4NKrhrcmQEJUDy4Ul5cG6uEGXc6LqNWz0xiUKOThpxuOQEWFB5
+OwWhOcUPp44ztsyS7/1JnNXV58yzG5URgx6VG53G9FcQbJBTrBRXS1GCgTIlCJdxPPBZlZiz2JiDA3XlOpeKU5ChUPjQvbtotzJgcpxUzg88RNrEmS134rd/r1N0Bcq97It+urKPTS8cTg3y9310KBcA
+XGu63TWEGim2D+Cd4e8ebRTb+VYMzdf4d8iysbNKLimsdBgdVjhapOz076p8klaS4TvwPslBe1ScwaT4N3nOjM5GjiUb1FBcIwkOi5MzEOnfVDs5Ha5ICals2hsV6CHnfy9Uv/83AAD//yzlQ72LuQAA
 '

@@ -1,7 +1,7 @@
 #!/bin/sh
 # nodeclaim-doctor's probe: reports why this node has not joined its cluster.
 # It writes no file and changes nothing. Its only requests go to the API server, directly and through
-# kubelet's proxy, with no credentials. docs/trust.md lists what it reads, and docs/reply.md describes the reply.
+# the proxy of kubelet or kubeadm, with no credentials. docs/trust.md lists what it reads, and docs/reply.md describes the reply.
 #
 # A command is this file, filters.sh, phrases.sh and one more line, "send KEY". This file holds every program
 # that is started and every path that is read. The other two only set variables. That public key is the only
@@ -193,9 +193,9 @@ kubelet_path() {
     printf '%s\n' "$files" | while read -r _ file; do [ ! -f "$root$file" ] || bounded grep -v '^ *[#;]' "$root$file"; done
   } | awk "$settling")
   printf '%s\n' "$files" | while read -r optional file; do [ "$optional" != no ] || [ -e "$root$file" ] || echo "absent $file"; done | fact kubelet
-  registration | fact kubelet
+  { registration; absent_providers; setting --kubeconfig | sed 's/^/kubeconfig /'; } | fact kubelet
   address=$(configured_address || traced_address)
-  [ -z "$address" ] || api_server | also lookup | also kubelet_proxy
+  [ -z "$address" ] || api_server | also lookup | also through_proxy
 }
 
 # A flag overrides the configuration, and each drop-in the files before it.
@@ -208,6 +208,23 @@ registration() {
   config=$(setting --config) folder=$(setting --config-dir)
   [ -z "$config$folder" ] || bounded grep -HoE '^[^#]*registerNode"? *: *(true|false)' ${config:+"$root$config"} "$root${folder:-/dev/null}"/*.conf |
     tail -n 1 | sed -n "s|^$root\([^:]*\):.*false\$|unregistered \1|p"
+}
+
+# Of the credential providers' configuration, only the names that have no program are taken.
+absent_providers() {
+  config=$(setting --image-credential-provider-config) folder=$(setting --image-credential-provider-bin-dir)
+  [ -f "$root$config" ] || return 0
+  bounded grep -oE '(^[ -]*|[{,] *)"?name"?: *"?[a-z][a-z0-9.-]*(["},]| *$)' "$root$config" | sed 's/.*: *//; s/["}, ]//g' |
+    while read -r name; do [ -e "$root$folder/$name" ] || echo "provider $name"; done
+}
+
+# port_holder names the program that listens on kubelet's port, if that is not kubelet.
+port_holder() {
+  bounded ss -Hltnp 'sport = :10250' | sed -n 's/.*users:(("\([^"]*\)".*/port \1/p' | grep -vx 'port kubelet' | head -n 1 | fact kubelet
+}
+
+noexec_mounts() {
+  bounded awk '$4 ~ /(^|,)noexec(,|$)/ && $2 !~ /^\/(proc|sys|dev|run)(\/|$)/ { print $2 }' "$root/proc/mounts" | head -n 8 | fact noexec
 }
 
 api_server() {
@@ -239,21 +256,32 @@ lookup() {
     route=$([ -n "$found" ] && bounded ip route get "${found%% *}")
     [ $? -ne 2 ] || echo no-route
     device=$(printf '%s\n' "$route" | sed -n 's/.* dev \([^ ]*\).*/\1/p')
-    [ -z "$device" ] || { bounded ip route show default && bounded ip -6 route show default; } | grep -qF " dev $device " || echo "detour $device"
+    router=$(printf '%s\n' "$route" | sed -n 's/.* via \([^ ]*\).*/\1/p')
+    defaults=$([ -n "$route" ] && bounded ip route show default && bounded ip -6 route show default)
+    case $defaults in *" dev $device "*) ;; *) [ -z "$device" ] || echo "detour $device" ;; esac
+    case $defaults in *" via $router "*) ;; *) [ -z "$router" ] || echo "router $router" ;; esac
     # Behind the stub of systemd-resolved are the servers that it asks.
     bounded grep -h '^nameserver' "$root/etc/resolv.conf" "$root/run/systemd/resolve/resolv.conf"
   } | fact lookup
 }
 
+# kubeadm says which proxy it takes. That holds until it has reached the API server, and written a kubeconfig.
+kubeadm_proxy() {
+  [ ! -e "$root/etc/kubernetes/bootstrap-kubelet.conf" ] && [ ! -e "$root/etc/kubernetes/kubelet.conf" ] || return
+  bounded grep -hE 'Running pre-flight checks|WARNING HTTPProxy]: Connection to' "$root/var/log/cloud-init-output.log" "$root/var/log/user-data.log" |
+    tail -n 1 | sed -n 's/.* uses proxy "\([^"]*\)".*/https_proxy=\1/p' | awk "$settling" | grep . && echo 'taker kubeadm'
+}
+
 # Whether NO_PROXY spares the API server is for the controller to say, since curl reads it otherwise than kubelet.
-kubelet_proxy() {
+through_proxy() {
+  if of_kubeadm=$(kubeadm_proxy); then settings=$of_kubeadm; fi
   proxy=$(setting proxy)
   [ -n "$proxy" ] || return 0
   {
     printf '%s\n' "$settings"
     ask --noproxy '' --proxy "$proxy" --insecure --write-out '\ntunnel %{http_connect}\n'
     echo "exit $?"
-  } | grep -E '^(proxy|except|login|tunnel|exit|curl:) ' | fact proxy 2000
+  } | grep -E '^(proxy|taker|except|login|tunnel|exit|curl:) ' | fact proxy 2000
 }
 
 ask() {
@@ -316,7 +344,9 @@ each() {
 }
 
 gather() {
+  known=$(printf '%s' "$phrases" | base64 -d | gzip -d)
   clock | also units | also kubelet_version | also disks space -k | also disks inodes -i | also kubelet_path |
+    also port_holder | also noexec_mounts |
     also kubelet_files | also aks_provisioning | also cloud_init | also provisioning_processes | also users_logs |
     also each journal 0 kubelet nodeadm-config nodeadm-run secure-tls-bootstrap | also journal 30 containerd |
     also log 20 "$root/var/log/azure/aks/secure-tls-bootstrap.log" | sort -n | cut -f 2- | head -n 500

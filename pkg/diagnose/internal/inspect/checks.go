@@ -211,3 +211,10 @@ func (i *Inspector) DriftedWhenNew(o *match.Observation) int {
 	}
 	return len(drifted)
 }
+
+// noJoinFollows is false once a later script has run kubeadm, since the script that was cut short was then not the one that joins.
+func noJoinFollows(_ *Inspector, o *match.Observation) bool {
+	return !slices.ContainsFunc(o.Last().After(o.Last().ToEnd()), func(l *read.Line) bool {
+		return l.Writer == read.Kubeadm || l.Writer == read.Trace && strings.Contains(l.Message, "kubeadm join")
+	})
+}

@@ -76,6 +76,7 @@ var checks = map[string]function{
 	"retried":              retried,
 	"outlasts-start-up":    outlastsStartUp,
 	"log-goes-on":          logGoesOn,
+	"no-join-follows":      noJoinFollows,
 	"stays-anonymous":      staysAnonymous,
 	"never-connects":       neverConnects,
 	"holds-back":           holdsBack,

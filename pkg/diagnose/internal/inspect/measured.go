@@ -7,12 +7,36 @@ import (
 
 	api "github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/apis/v1alpha1"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/diagnose/internal/match"
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/diagnose/internal/phrases"
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/diagnose/internal/read"
 )
 
 // Measured is what the probe found at the step that a cause blocks, whichever rule named that cause. It may be empty.
 // says is what has been said already.
 func (i *Inspector) Measured(o *match.Observation, says string) string {
-	return cmp.Or(i.suspectDirective(o), i.ofHost(o.Cause.Reason, says))
+	return cmp.Or(i.suspectDirective(o), i.suspectOnHost(o), i.ofHost(o.Cause.Reason, says))
+}
+
+// suspectOnHost names what was measured that can give an observation's error, or is "".
+func (i *Inspector) suspectOnHost(o *match.Observation) string {
+	l, host := o.Last(), i.Host
+	if l == nil || host == nil {
+		return ""
+	}
+	switch {
+	case host.PortHolder != "" && strings.Contains(l.Text, "10250") && strings.Contains(l.Text, "in use"):
+		return fmt.Sprintf("The program %s listens on port 10250.", host.PortHolder)
+	case host.CredentialProviderMissing != "" && strings.Contains(l.Text, "plugin binary"):
+		return fmt.Sprintf("The provider %s is configured, and has no program there.", host.CredentialProviderMissing)
+	case host.Kubeconfig != "" && l.Writer == read.Kubelet && strings.Contains(l.Text, "system:bootstrap:") && !phrases.Holds(l.Text, "signing request", "signingrequest~"):
+		return fmt.Sprintf("Its --kubeconfig is %s.", host.Kubeconfig)
+	}
+	for _, mount := range host.NoExec {
+		if phrases.Holds(l.Text, "permission denied") && strings.Contains(l.Text, " "+mount+"/") {
+			return fmt.Sprintf("%s is mounted noexec, so no program there may run.", mount)
+		}
+	}
+	return ""
 }
 
 func (i *Inspector) ofHost(reason api.Reason, says string) string {

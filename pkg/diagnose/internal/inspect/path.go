@@ -62,17 +62,17 @@ func (i *Inspector) pathLasted() bool {
 	return i.Age() >= progress.BootAllowance || i.Has(rules.Provisioning) && i.Idle() >= progress.SettlesAfter
 }
 
-// proxyFails finds that kubelet's proxy opens no tunnel to the API server.
+// proxyFails finds that the proxy of kubelet or kubeadm opens no tunnel to the API server.
 func proxyFails(i *Inspector, o *match.Observation) bool {
-	if i.Host == nil || i.Host.Proxy == nil {
+	if i.Host == nil || i.Host.Proxy == nil || !i.Host.Proxy.OfKubeadm && !i.Has(rules.KubeletStarted) {
 		return false
 	}
 	switch proxy := i.Host.Proxy; {
 	case proxy.TunnelStatus == 0 && slices.Contains([]int{curlProxyName, curlRefused, curlTimedOut, curlEmptyReply, curlReset}, proxy.CurlExit):
-		o.Says = fmt.Sprintf("kubelet gets no answer from its HTTP proxy, %s.", proxy.Host)
+		o.Says = fmt.Sprintf("%s gets no answer from its HTTP proxy, %s.", taker(proxy), proxy.Host)
 	// The probe sends no login, and a proxy may refuse it for that alone.
 	case proxy.TunnelStatus >= http.StatusInternalServerError || proxy.TunnelStatus >= http.StatusBadRequest && !proxy.HasLogin:
-		o.Says = fmt.Sprintf("kubelet's HTTP proxy, %s, answers %d to a request for the API server.", proxy.Host, proxy.TunnelStatus)
+		o.Says = fmt.Sprintf("%s's HTTP proxy, %s, answers %d to a request for the API server.", taker(proxy), proxy.Host, proxy.TunnelStatus)
 	default:
 		return false
 	}
@@ -81,11 +81,18 @@ func proxyFails(i *Inspector, o *match.Observation) bool {
 	return true
 }
 
+func taker(proxy *evidence.Proxy) string {
+	if proxy.OfKubeadm {
+		return "kubeadm"
+	}
+	return "kubelet"
+}
+
 func proxyOf(host *evidence.Host, says string) string {
 	if host.Proxy == nil || strings.Contains(says, host.Proxy.Host) {
 		return ""
 	}
-	return fmt.Sprintf("kubelet's proxy is %s.", host.Proxy.Host)
+	return fmt.Sprintf("%s's proxy is %s.", taker(host.Proxy), host.Proxy.Host)
 }
 
 // resolvers says who was asked for the API server's name.
@@ -116,6 +123,8 @@ func addresses(host *evidence.Host) string {
 		return fmt.Sprintf("The node itself has no route to its address, %s, so check its default route first.", lookup.Addresses[0])
 	case lookup.Detour != "":
 		return fmt.Sprintf("The node routes its address, %s, to the device %s, and not as its default route.", lookup.Addresses[0], lookup.Detour)
+	case lookup.Router != "":
+		return fmt.Sprintf("The node routes its address, %s, through %s, and not as its default route.", lookup.Addresses[0], lookup.Router)
 	case lookup.InHostsFile:
 		return fmt.Sprintf("/etc/hosts gives the name the address %s, so check that entry first.", strings.Join(lookup.Addresses, " and "))
 	}

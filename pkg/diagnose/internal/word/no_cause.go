@@ -2,12 +2,14 @@ package word
 
 import (
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/internal/clip"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/diagnose/internal/inspect"
+	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/diagnose/internal/progress"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/diagnose/internal/quote"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/diagnose/internal/read"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/diagnose/internal/rules"
@@ -188,8 +190,24 @@ func setUp(node *inspect.Inspector) []string {
 	}
 	if script := node.Provisioning().Script; script != nil && node.Has(rules.Provisioning) {
 		parts = append(parts, running(*script, node.Provisioning().Commands))
+		if l := runningStep(node); l != nil {
+			parts = append(parts, fmt.Sprintf("Its trace ends in `%s`.", quote.Excerpt(strings.TrimLeft(l.Message, "+ "), nil, longest)))
+		}
 	}
 	return parts
+}
+
+// runningStep is the last command that the set-up traced, if that is of a program which still runs. The trace may have been switched off since.
+func runningStep(node *inspect.Inspector) *read.Line {
+	l := last(node.Lines, func(l *read.Line) bool { return progress.IsStep(l) && l.OfSetUp() })
+	if l == nil {
+		return nil
+	}
+	program, _, _ := strings.Cut(strings.TrimLeft(l.Message, "+ "), " ")
+	if !slices.ContainsFunc(node.Provisioning().Commands, func(p evidence.Process) bool { return p.Name == path.Base(program) }) {
+		return nil
+	}
+	return l
 }
 
 func running(script evidence.Process, commands []evidence.Process) string {

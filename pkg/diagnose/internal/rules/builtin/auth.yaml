@@ -452,6 +452,17 @@ causes:
     examples: 'kubelet[812]: Unable to register node "web-0" with API server: nodes is forbidden: User "system:anonymous" cannot create nodes at the cluster
       scope'
     lookAlikes: 'kubelet[812]: failed to list *v1.Service: services is forbidden: User "system:anonymous" cannot list resource "services"'
+  - name: bootstrap-identity
+    says: kubelet uses its bootstrap token as its own identity, and the API server forbids it all but the request for a certificate
+    writers: kubelet
+    phrases: 'system:bootstrap:'
+    # While kubelet waits for its certificate, it makes these requests as nobody.
+    with: ['*v1.Service', '*v1.CSIDriver', '*v1.Node', Unable to register node]
+    regexp: 'forbidden: User'
+    refines: rbac
+    fix: Give kubelet the token's file as --bootstrap-kubeconfig, and another path as --kubeconfig, where it will write its own.
+    examples: 'kubelet[812]: failed to list *v1.Service: services is forbidden: User "system:bootstrap:abcdef" cannot list resource "services"'
+    lookAlikes: 'kubelet[812]: pods is forbidden: User "system:bootstrap:abcdef" cannot create resource "pods"'
   - name: rbac
     says: The API server answers 403 Forbidden to the node's user
     phrases: ['forbidden: User', 'signing request: User']

@@ -49,7 +49,6 @@ causes:
   - name: probe-proxy
     strength: coded
     inspect: probe-proxy
-    when: kubelet-started
     unless: registered
 
 - reason: APIServerDNSFailed

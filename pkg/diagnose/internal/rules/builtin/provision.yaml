@@ -83,6 +83,16 @@ causes:
     capture: &windowsError '(WINDOWS_CSE_ERROR_\w+)'
     examples: 'ExitCode: |35|, Output: |WINDOWS_CSE_ERROR_DOWNLOAD_CNI_PACKAGE|, Error: |Failed in downloading|'
     lookAlikes: '$global:WINDOWS_CSE_ERROR_DOWNLOAD_CNI_PACKAGE=35'
+  - name: checksum-differs
+    says: A file that the node's set-up needs does not have the checksum that the script expects
+    strength: command
+    phrases: [computed checksum did NOT match, computed checksums did NOT match]
+    refines: download-refused
+    follows: [OutboundConnectivityFailed]
+    quote: complaint
+    fix: If the file's version was changed, change its checksum too. Otherwise see what the download gave, since a proxy may have answered in its place.
+    examples: "/tmp/cni.tgz: FAILED\nsha256sum: WARNING: 1 computed checksum did NOT match"
+    lookAlikes: "sha256sum: WARNING: 1 computed checksum did NOT match\nkubelet[812]: Successfully registered node web-0"
   - name: download-refused
     says: A download that the node's set-up needs is absent, refused or corrupt
     strength: command
@@ -193,8 +203,30 @@ causes:
     # AL2023's cloud-init says so of every NodeConfig, which is for nodeadm to read.
     except: node.eks.aws
     refines: command-failed
-    examples: "cloud-init[900]: __init__.py[WARNING]: Unhandled non-multipart (text/x-not-multipart) userdata: 'b'[settings.kubernetes]'...'"
+    examples: "cloud-init[900]: util.py[WARNING]: Failed loading yaml blob. Invalid format at line 4 column 1"
     lookAlikes: "cloud-init[900]: __init__.py[WARNING]: Unhandled unknown content-type (application/node.eks.aws) userdata: 'b'---'...'"
+  - name: user-data-unmarked
+    says: "cloud-init ignores the user data, since it does not begin with `#!`, `#cloud-config` or a MIME header"
+    strength: command
+    phrases: text/x-not-multipart
+    with: Unhandled
+    refines: [cloud-config-unread, command-failed]
+    fix: Put that mark on the very first line, with no comment or blank before it. Check too that the user data is encoded only once, and is meant for
+      this image.
+    examples: "cloud-init[900]: __init__.py[WARNING]: Unhandled non-multipart (text/x-not-multipart) userdata: 'b'[settings.kubernetes]'...'"
+    lookAlikes: "cloud-init[900]: handlers.py[DEBUG]: Calling handler for text/x-not-multipart"
+  - name: here-document-open
+    says: A here-document in the user data has no end, so the shell took the rest of the script for its text
+    strength: command
+    phrases: delimited by end-of-file
+    with: here-document
+    check: no-join-follows
+    blocks: [kubelet-started, registered]
+    fix: Put the here-document's closing word alone on its line, with no indent.
+    examples: "/var/lib/cloud/instance/scripts/part-001: line 25: warning: here-document at line 21 delimited by end-of-file (wanted `EOF')"
+    lookAlikes: |-
+      /var/lib/cloud/instance/scripts/part-001: line 25: warning: here-document at line 21 delimited by end-of-file (wanted `EOF')
+      + kubeadm join --config /run/kubeadm/join.yaml
   - name: kubeadm-config
     says: kubeadm cannot use the configuration that it was given
     phrases: [uses an old API spec, unknown configuration schema, no JoinConfiguration found, no kind found for, invalid configuration for GroupVersionKind,
