@@ -104,6 +104,7 @@ func hostOf(b evidence.Bundle) string {
 
 // fromLogsAlone are the answers of the saved logs that lack the measurement or the file which names the fault. Others may be Undetermined.
 var fromLogsAlone = map[string]api.Reason{
+	"agent-start-deadlock":  api.ReasonKubeletFileMissing,
 	"binary-not-executable": api.ReasonKubeletFileMissing,
 	"cloud-init-disabled":   api.ReasonKubeletFileMissing,
 	"dependency-fails":      api.ReasonBootstrapScriptFailed,
@@ -125,7 +126,8 @@ func TestRecordedFaults(t *testing.T) {
 }
 
 // showNoStandstill are the faults whose saved logs do not show that the join has stopped, so that any other error may be why.
-var showNoStandstill = []string{"cloud-init-disabled", "registration-off-by-flag", "registration-off-in-drop-in"}
+// In the last, kubeadm has warned of its proxy and says no more, so any request that fails is put down to that.
+var showNoStandstill = []string{"cloud-init-disabled", "registration-off-by-flag", "registration-off-in-drop-in", "proxy-left-exported"}
 
 func TestARecordedFaultKeepsItsAnswerBesideAnyBystander(t *testing.T) {
 	forms := map[string]func(evidence.Bundle, string, time.Time) *evidence.Bundle{"an excused step": survivedStep, "another unit": otherUnit, "a pod's log": podLog}

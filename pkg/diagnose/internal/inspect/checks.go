@@ -212,9 +212,16 @@ func (i *Inspector) DriftedWhenNew(o *match.Observation) int {
 	return len(drifted)
 }
 
-// noJoinFollows is false once a later script has run kubeadm, since the script that was cut short was then not the one that joins.
-func noJoinFollows(_ *Inspector, o *match.Observation) bool {
-	return !slices.ContainsFunc(o.Last().After(o.Last().ToEnd()), func(l *read.Line) bool {
+// noJoinFollows reports that cloud-init has ended with no run of kubeadm since. After one, the script that was cut short was not the one that joins.
+func noJoinFollows(i *Inspector, o *match.Observation) bool {
+	later := o.Last().After(o.Last().ToEnd())
+	finished := func(l *read.Line) bool {
+		return strings.Contains(l.Message, "Cloud-init v. ") && strings.Contains(l.Message, " finished at ")
+	}
+	joins := func(l *read.Line) bool {
 		return l.Writer == read.Kubeadm || l.Writer == read.Trace && strings.Contains(l.Message, "kubeadm join")
-	})
+	}
+	// A join among lines that were dropped would have failed cloud-init, or would still keep it running.
+	ended := i.Provisioning().CloudInit == "done" || !o.Last().DroppedAfter() && slices.ContainsFunc(later, finished)
+	return ended && !slices.ContainsFunc(later, joins)
 }
