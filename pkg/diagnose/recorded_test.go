@@ -127,7 +127,7 @@ func TestRecordedFaults(t *testing.T) {
 
 // showNoStandstill are the faults whose saved logs do not show that the join has stopped, so that any other error may be why.
 // In the last, kubeadm has warned of its proxy and says no more, so any request that fails is put down to that.
-var showNoStandstill = []string{"cloud-init-disabled", "registration-off-by-flag", "registration-off-in-drop-in", "proxy-left-exported"}
+var showNoStandstill = []string{"registration-off-by-flag", "registration-off-in-drop-in", "proxy-left-exported"}
 
 func TestARecordedFaultKeepsItsAnswerBesideAnyBystander(t *testing.T) {
 	forms := map[string]func(evidence.Bundle, string, time.Time) *evidence.Bundle{"an excused step": survivedStep, "another unit": otherUnit, "a pod's log": podLog}

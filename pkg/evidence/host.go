@@ -68,6 +68,8 @@ type Provisioning struct {
 	ExitCode *int `json:"exitCode,omitempty"`
 	// CloudInit is cloud-init's status: "running", "done", "error" or "disabled".
 	CloudInit string `json:"cloudInit,omitempty"`
+	// UserDataRan is when cloud-init began the user data's scripts, which it does once for an instance.
+	UserDataRan time.Time `json:"userDataRan,omitzero"`
 	// IdleSeconds is the time since a provisioning log was last written.
 	IdleSeconds *int `json:"idleSeconds,omitempty"`
 	// Script is the innermost script that still runs, or the provisioning program if it runs none.

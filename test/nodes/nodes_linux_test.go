@@ -44,7 +44,7 @@ func TestNodes(t *testing.T) {
 		start("healthy", func(t *testing.T, _ func()) { s.testHealthy(t, s.newMachine(t), nil) })
 		start("healthy-late-network", func(t *testing.T, _ func()) { s.testLateNetwork(t) })
 		start("healthy-late-approval", func(t *testing.T, _ func()) { s.testLateApproval(t) })
-		for _, f := range slices.Concat(s.operatorFaults(t), s.indirectFaults(), s.siteFaults(t), s.faults(t)) {
+		for _, f := range slices.Concat(s.imageFaults(t), s.operatorFaults(t), s.indirectFaults(), s.siteFaults(t), s.faults(t)) {
 			start(f.name, func(t *testing.T, booted func()) { s.testFault(t, f, booted) })
 		}
 		running.Wait()

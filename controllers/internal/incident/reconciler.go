@@ -56,12 +56,14 @@ func (r Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (r
 	ongoing, closed := r.Tracker.advance(o, settings)
 	incidents = slices.Concat(ongoing, closed)
 	err = errors.Join(err, r.publish(ctx, o, incidents), r.writeAll(ctx, o, incidents))
-	if r.Tracker.reviewed(o, closed, err); err == nil || ctx.Err() != nil {
-		return reconcile.Result{RequeueAfter: reviewEvery}, nil
-	}
+	r.Tracker.reviewed(o, closed, err)
+	again := reviewEvery
 	// Returning the error would lose the time of the next review.
-	logf.FromContext(ctx).Error(err, "cannot keep an outage's outputs up to date")
-	return reconcile.Result{RequeueAfter: retryAfter}, nil
+	if err != nil && ctx.Err() == nil {
+		logf.FromContext(ctx).Error(err, "cannot keep an outage's outputs up to date")
+		again = retryAfter
+	}
+	return reconcile.Result{RequeueAfter: again}, nil
 }
 
 // Start waits for ctx to end, and then stores what has changed since the last reconcile.

@@ -73,6 +73,8 @@ func (r *hostReader) read(kind, value string) {
 	case "cloud-init":
 		r.provisioning.CloudInit = value
 		r.provisioning.Running = r.provisioning.Running || value == "running"
+	case "user-data-ran":
+		r.provisioning.UserDataRan = unixTime(value)
 	case "written":
 		if at := unixTime(value); at.After(r.lastWritten) {
 			r.lastWritten = at

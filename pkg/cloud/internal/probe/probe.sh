@@ -322,6 +322,7 @@ cloud_init() {
   esac
   [ -z "$state" ] && [ -f "$root/etc/cloud/cloud-init.disabled" ] && state=disabled
   echo "$state" | fact cloud-init
+  bounded sed -n 's/^[0-9]*: \([0-9]*\).*/\1/p' "$root/var/lib/cloud/instance/sem/config_scripts_user" | fact user-data-ran
   each provisioning_log "$penalty" "$root/var/log/cloud-init-output.log" "$root/var/log/user-data.log"
 }
 

@@ -40,7 +40,9 @@ var shells = []string{"sh", "bash", "dash", "python", "python3"}
 func markOutsiders(state *progress.State, all []*Candidate) {
 	byUserData := state.UserDataJoins()
 	stands := byUserData || state.Has(rules.GaveUp|rules.Provisioning) || slices.ContainsFunc(all, failsTheJoin)
-	if state.Has(rules.Registered) || !stands && !state.Has(rules.Probed) {
+	// A kubelet that has only ever exited runs no pod.
+	noPods := state.Has(rules.KubeletExited) && !state.Has(rules.KubeletStarted)
+	if state.Has(rules.Registered) || !stands && !noPods && !state.Has(rules.Probed) {
 		return
 	}
 	for _, c := range all {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
+	"time"
 
 	api "github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/apis/v1alpha1"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/diagnose/internal/match"
@@ -30,6 +31,8 @@ func (i *Inspector) suspectOnHost(o *match.Observation) string {
 		return fmt.Sprintf("The provider %s is configured, and has no program there.", host.CredentialProviderMissing)
 	case host.Kubeconfig != "" && l.Writer == read.Kubelet && strings.Contains(l.Text, "system:bootstrap:") && !phrases.Holds(l.Text, "signing request", "signingrequest~"):
 		return fmt.Sprintf("Its --kubeconfig is %s.", host.Kubeconfig)
+	case strings.Contains(l.Text, "/var/lib/kubelet/config.yaml") && i.userDataRanBeforeBoot():
+		return "/var/lib/cloud says that user data ran before this boot, so it did not run now: the image lacks `cloud-init clean`, or the machine rebooted."
 	}
 	for _, mount := range host.NoExec {
 		if phrases.Holds(l.Text, "permission denied") && strings.Contains(l.Text, " "+mount+"/") {
@@ -39,13 +42,19 @@ func (i *Inspector) suspectOnHost(o *match.Observation) string {
 	return ""
 }
 
+// userDataRanBeforeBoot allows for a clock that was set a little after the boot.
+func (i *Inspector) userDataRanBeforeBoot() bool {
+	ran, booted := i.Provisioning().UserDataRan, i.Host.Clock.Add(-time.Duration(i.Host.UptimeSeconds)*time.Second)
+	return !ran.IsZero() && i.Host.UptimeSeconds > 0 && ran.Before(booted.Add(-5*time.Second)) && i.Provisioning().CloudInit == "done"
+}
+
 func (i *Inspector) ofHost(reason api.Reason, says string) string {
 	if i.Host == nil {
 		return ""
 	}
 	switch reason {
 	case api.ReasonContainerRuntimeUnavailable:
-		return i.whyUnloaded("containerd")
+		return cmp.Or(i.whyUnloaded("containerd"), i.whyUnspawned("containerd"))
 	case api.ReasonKubeletNotStarted:
 		return strings.TrimSpace(i.whyUnloaded("kubelet") + " " + i.whyUnrunnable())
 	case api.ReasonKubeletFileMissing:

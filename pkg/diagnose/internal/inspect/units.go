@@ -123,6 +123,18 @@ func (i *Inspector) whyUnloaded(name string) string {
 	return ""
 }
 
+// whyUnspawned quotes the step at which systemd fails to start a unit's program, or is "".
+func (i *Inspector) whyUnspawned(name string) string {
+	const step = "Failed at step"
+	u, _ := i.Unit(name)
+	found := i.lastWords(name, step)
+	if u.Active == "active" || found == nil {
+		return ""
+	}
+	_, rest, _ := strings.Cut(found[0].Text, step)
+	return fmt.Sprintf("The unit %s fails at step%s.", name, rest)
+}
+
 func (i *Inspector) whyUnrunnable() string {
 	if i.Host == nil || i.Host.KubeletUnrunnable == "" {
 		return ""

@@ -215,6 +215,15 @@ causes:
       this image.
     examples: "cloud-init[900]: __init__.py[WARNING]: Unhandled non-multipart (text/x-not-multipart) userdata: 'b'[settings.kubernetes]'...'"
     lookAlikes: "cloud-init[900]: handlers.py[DEBUG]: Calling handler for text/x-not-multipart"
+  - name: runcmd-unread
+    says: cloud-init cannot make a script of runcmd, so none of its commands has run
+    strength: command
+    phrases: Running module runcmd
+    with: failed
+    blocks: [kubelet-started, registered]
+    fix: Make each entry of runcmd a string or a list. One that holds a colon and a space needs quotes, or YAML takes it for a map.
+    examples: "cloud-init[203]: util.py[WARNING]: Running module runcmd (<module 'cloudinit.config.cc_runcmd'>) failed"
+    lookAlikes: "cloud-init[203]: modules.py[DEBUG]: Running module runcmd (<module 'cloudinit.config.cc_runcmd'>) with frequency once-per-instance"
   - name: here-document-open
     says: A here-document in the user data has no end, so the shell took the rest of the script for its text
     strength: command
