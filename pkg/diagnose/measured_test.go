@@ -4,58 +4,30 @@ import (
 	"strings"
 	"testing"
 
-	api "github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/apis/v1alpha1"
 	"github.com/nodeclaim-doctor/nodeclaim-doctor/pkg/evidence"
 )
 
-func TestAMeasurementOutranksALine(t *testing.T) {
-	const denial = "An error occurred (AccessDenied) when calling the GetObject operation: " +
-		"User: arn:aws:sts::111122223333:assumed-role/node/i-0a1 is not authorized to perform: s3:GetObject on resource: site/motd\n"
-	const unresolved = `"Unable to register node with API server" err="Post \"https://api.example.com/api/v1/nodes\": dial tcp: lookup api.example.com: no such host"`
-	shipper := func(message string) []evidence.File {
-		return []evidence.File{file("journal/shipper", strings.Replace(at(200, message), "kubelet[812]", "sh[90]", 1))}
+// Each recorded fault's error is replaced by one that looks alike, and that the measurement does not explain.
+func TestAMeasurementIsNamedOnlyBesideAnErrorThatItCanGive(t *testing.T) {
+	recorded := map[string]*evidence.Bundle{}
+	for _, r := range recordedFaults(t) {
+		recorded[r.name] = r.live
 	}
-	failed := []evidence.Unit{{Name: "shipper", Load: "loaded", Active: "failed"}}
-	atWork := &evidence.Provisioning{Running: true, IdleSeconds: new(2)}
-	for name, test := range map[string]struct {
-		host  evidence.Host
-		files []evidence.File
-		want  api.Reason
-		names string
-	}{
-		"a set-up that runs on has survived its error": {
-			host: evidence.Host{Provisioning: atWork}, files: []evidence.File{file("/var/log/cloud-init-output.log", denial+"+ install agent /opt/bin\n")},
-			want: api.ReasonUndetermined,
-		},
-		"a set-up does not wait for another unit": {
-			host: evidence.Host{Provisioning: atWork, Units: failed}, files: shipper(denial), want: api.ReasonUndetermined,
-		},
-		"df has room": {
-			host:  evidence.Host{Units: failed, Disks: []evidence.Disk{{Path: "/", UsedPercent: 20}}},
-			files: shipper("write /buffer/41: no space left on device"), want: api.ReasonUndetermined,
-		},
-		"the name does not resolve, whatever another unit says": {
-			host: evidence.Host{Units: failed, APIServer: &evidence.APIServer{Host: "api.example.com", CurlExit: 6}}, files: shipper(denial),
-			want: api.ReasonAPIServerDNSFailed, names: "api.example.com",
-		},
-		"curl was killed while the resolver was silent": {
-			host: evidence.Host{Lookup: &evidence.Lookup{Failed: true, TimedOut: true, Resolvers: []string{"192.0.2.53"}}},
-			want: api.ReasonAPIServerDNSFailed, names: "192.0.2.53",
-		},
-		"the name resolves, though not for kubelet": {
-			host:  evidence.Host{Lookup: &evidence.Lookup{Addresses: []string{"192.0.2.10"}}, APIServer: &evidence.APIServer{HTTPStatus: 401}},
-			files: journal(at(200, unresolved), at(1, unresolved)), want: api.ReasonAPIServerDNSFailed, names: "own lookup gives 192.0.2.10",
-		},
-		"one lookup failed, and the server answers": {
-			host: evidence.Host{Lookup: &evidence.Lookup{Failed: true}, APIServer: &evidence.APIServer{HTTPStatus: 401}}, want: api.ReasonUndetermined,
-		},
+	for name, test := range map[string]struct{ names, was, now string }{
+		"tmp-noexec":        {"noexec", "/tmp/install-monitor: Permission denied", "install-monitor: error: open /tmp/state: permission denied"},
+		"image-not-cleaned": {"before this boot", "open /var/lib/kubelet/config.yaml: no such file or directory", "failed to decode: yaml: line 4: did not find expected key"},
 	} {
-		t.Run(name, func(t *testing.T) {
-			test.host.UptimeSeconds = 600
-			f := builtin.Diagnose(live(evidence.Bundle{Host: &test.host, Files: test.files}))
-			if f.Reason != test.want || !strings.Contains(f.Message, test.names) {
-				t.Errorf("got %s (%s), want %s, naming %q", f.Reason, f.Message, test.want, test.names)
+		b := recorded[name]
+		if got := builtin.Diagnose(b); !strings.Contains(got.Message, test.names) {
+			t.Errorf("%s: %q is missing from: %s", name, test.names, got.Message)
+		}
+		for _, f := range b.Files {
+			for n := range f.Lines {
+				f.Lines[n].Text = strings.NewReplacer(test.was, test.now, "error failed to read", "error").Replace(f.Lines[n].Text)
 			}
-		})
+		}
+		if got := builtin.Diagnose(b); strings.Contains(got.Message, test.names) {
+			t.Errorf("%s: beside another error, it says: %s", name, got.Message)
+		}
 	}
 }

@@ -31,11 +31,13 @@ func (i *Inspector) suspectOnHost(o *match.Observation) string {
 		return fmt.Sprintf("The provider %s is configured, and has no program there.", host.CredentialProviderMissing)
 	case host.Kubeconfig != "" && l.Writer == read.Kubelet && strings.Contains(l.Text, "system:bootstrap:") && !phrases.Holds(l.Text, "signing request", "signingrequest~"):
 		return fmt.Sprintf("Its --kubeconfig is %s.", host.Kubeconfig)
-	case strings.Contains(l.Text, "/var/lib/kubelet/config.yaml") && i.userDataRanBeforeBoot():
+	case o.Cause.Reason == api.ReasonKubeletFileMissing && strings.Contains(l.Text, "/var/lib/kubelet/config.yaml") && i.userDataRanBeforeBoot():
 		return "/var/lib/cloud says that user data ran before this boot, so it did not run now: the image lacks `cloud-init clean`, or the machine rebooted."
 	}
+	// Shells and systemd write the capital. Go does not, and says when it was a program that it could not start.
+	notRun := strings.Contains(l.Text, "Permission denied") || strings.Contains(l.Text, "fork/exec") && strings.Contains(l.Text, "permission denied")
 	for _, mount := range host.NoExec {
-		if phrases.Holds(l.Text, "permission denied") && strings.Contains(l.Text, " "+mount+"/") {
+		if notRun && strings.Contains(l.Text, " "+mount+"/") {
 			return fmt.Sprintf("%s is mounted noexec, so no program there may run.", mount)
 		}
 	}
