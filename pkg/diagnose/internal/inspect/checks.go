@@ -212,16 +212,10 @@ func (i *Inspector) DriftedWhenNew(o *match.Observation) int {
 	return len(drifted)
 }
 
-// noJoinFollows reports that cloud-init has ended with no run of kubeadm since. After one, the script that was cut short was not the one that joins.
-func noJoinFollows(i *Inspector, o *match.Observation) bool {
-	later := o.Last().After(o.Last().ToEnd())
-	finished := func(l *read.Line) bool {
-		return strings.Contains(l.Message, "Cloud-init v. ") && strings.Contains(l.Message, " finished at ")
-	}
-	joins := func(l *read.Line) bool {
+// noJoinFollows is false once a later script has run kubeadm, since the script that was cut short was then not the one that joins.
+// A run of kubeadm is kept of any log: it has failed, which is a mark, or it still runs, and so ends the log.
+func noJoinFollows(_ *Inspector, o *match.Observation) bool {
+	return !slices.ContainsFunc(o.Last().After(o.Last().ToEnd()), func(l *read.Line) bool {
 		return l.Writer == read.Kubeadm || l.Writer == read.Trace && strings.Contains(l.Message, "kubeadm join")
-	}
-	// A join among lines that were dropped would have failed cloud-init, or would still keep it running.
-	ended := i.Provisioning().CloudInit == "done" || !o.Last().DroppedAfter() && slices.ContainsFunc(later, finished)
-	return ended && !slices.ContainsFunc(later, joins)
+	})
 }

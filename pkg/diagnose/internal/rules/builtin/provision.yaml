@@ -230,15 +230,15 @@ causes:
     phrases: delimited by end-of-file
     with: here-document
     check: no-join-follows
+    # A later script may yet run the join.
+    unless: moving
     blocks: [kubelet-started, registered]
     fix: Put the here-document's closing word alone on its line, with no indent.
     examples: |-
       /var/lib/cloud/instance/scripts/part-001: line 25: warning: here-document at line 21 delimited by end-of-file (wanted `EOF')
-      Cloud-init v. 22.4.2 finished at Mon, 03 Feb 2025 10:00:02 +0000. Datasource DataSourceNoCloud.  Up 24.94 seconds
     lookAlikes: |-
       /var/lib/cloud/instance/scripts/part-001: line 25: warning: here-document at line 21 delimited by end-of-file (wanted `EOF')
-      + kubeadm join --config /run/kubeadm/join.yaml
-      Cloud-init v. 22.4.2 finished at Mon, 03 Feb 2025 10:00:02 +0000. Datasource DataSourceNoCloud.  Up 24.94 seconds
+      error execution phase kubelet-start: context canceled
   - name: kubeadm-config
     says: kubeadm cannot use the configuration that it was given
     phrases: [uses an old API spec, unknown configuration schema, no JoinConfiguration found, no kind found for, invalid configuration for GroupVersionKind,
