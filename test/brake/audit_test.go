@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/awslabs/operatorpkg/status"
+	jsonpatch "github.com/evanphx/json-patch/v5"
 	"github.com/google/go-cmp/cmp"
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -113,7 +114,11 @@ func (a *audit) checkStatus(ctx context.Context, write cluster.Write) error {
 	if err := a.client.Get(ctx, client.ObjectKey{Name: path.Base(path.Dir(write.Path))}, &before); err != nil {
 		return err
 	}
-	if err := json.Unmarshal([]byte(write.Body), &after); err != nil {
+	patched, err := applyPatch(&before, []byte(write.Body))
+	if err != nil {
+		return err
+	}
+	if err := json.Unmarshal(patched, &after); err != nil {
 		return err
 	}
 	ours := func(condition status.Condition) bool { return condition.Type == v1alpha1.ConditionDiagnosed }
@@ -121,6 +126,18 @@ func (a *audit) checkStatus(ctx context.Context, write cluster.Write) error {
 		return fmt.Errorf("it changes Karpenter's conditions:\n%s", diff)
 	}
 	return nil
+}
+
+// applyPatch takes a JSON patch, which is a list, or a merge patch.
+func applyPatch(claim *karpv1.NodeClaim, patch []byte) ([]byte, error) {
+	original, err := json.Marshal(claim)
+	if err != nil {
+		return nil, err
+	}
+	if steps, err := jsonpatch.DecodePatch(patch); err == nil {
+		return steps.Apply(original)
+	}
+	return jsonpatch.MergePatch(original, patch)
 }
 
 func (a *audit) checkDelete(ctx context.Context, name string) error {
