@@ -206,7 +206,7 @@ func (s *Source) SetCondition(ctx context.Context, claim *subject.Subject, condi
 
 // conditionsPatch is written out, since finding it by comparing two claims would take longer than all the rest.
 func conditionsPatch(claim *karpv1.NodeClaim, conditions []status.Condition) client.Patch {
-	// Most writes add our condition, and the API server appends in half the time that it takes to merge.
+	// Most writes add our condition, and appending it spares the API server a merge of the whole list.
 	if had := len(claim.Status.Conditions); had > 0 && len(conditions) > had {
 		ours, _ := json.Marshal(conditions[had]) // No field can fail to encode.
 		return client.RawPatch(types.JSONPatchType, fmt.Appendf(nil,
